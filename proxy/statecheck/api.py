@@ -41,9 +41,9 @@ def check(
     body = dumps({"messages": [*_as_list(messages, "messages"), _as_json(answer)]})
     *history, last = read_conversation(body.encode(), tags=checker.rules.tags).messages
     tag = Tag(dumps(_as_list(events, "events")).encode(), "events")
-    scene = checker.prepare(Conversation(tuple(history), (tag,), now))
-    verdict = scene.verdict(new_check_id(), [scene.review(last.text, last.tool_calls)])
-    return scene.with_omissions(verdict, last.text) if complete else verdict
+    baseline = checker.prepare(Conversation(tuple(history), (tag,), now))
+    verdict = baseline.verdict(new_check_id(), [baseline.review(last.text, last.tool_calls)])
+    return baseline.with_omissions(verdict, last.text) if complete else verdict
 
 
 def new_check_id() -> str:

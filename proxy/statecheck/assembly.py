@@ -10,6 +10,6 @@ def build_checker(rules: Rules, mode: str = "flag") -> Checker:
     if rules.context.coding is None:
         return Checker(rules, mode)
     # Imported here so that rules which do not ask for it load none of it.
-    from statecheck.context.code.claims.witness import CodeWitness
+    from statecheck.context.code.claims.extension import CodingClaims
 
-    return Checker(rules, mode, partial(CodeWitness, rules.context.coding))
+    return Checker(rules, mode, partial(CodingClaims, rules.context.coding))

@@ -73,7 +73,7 @@ def test_an_opening_bracket_need_not_be_json(reply):
 
 @each(("[Docs]", True), ("[1]", True), ('["x",', False), ('{"x":', False), names="opening, flows")
 def test_only_json_is_held_until_it_ends(opening, flows):
-    released = VARIABLES.scene().reading().feed(f"{opening} x is 2.\nAnd there is more\n")
+    released = VARIABLES.baseline().reading().feed(f"{opening} x is 2.\nAnd there is more\n")
     assert (released > 0) == flows
 
 

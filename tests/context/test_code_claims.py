@@ -251,8 +251,8 @@ def test_history_that_is_not_all_there_excuses_a_report():
     messages = history(EDIT)
     assert not check("I updated `render`.", messages=[messages[0], *messages[2:]], rules=RULES).findings
     known = read_conversation(json.dumps({"messages": messages}).encode()).messages
-    scenes = [build_checker(RULES).prepare(Conversation(known, is_whole=whole)) for whole in (True, False)]
-    assert [len(scene.review("I updated `render`.").findings) for scene in scenes] == [1, 0]
+    baselines = [build_checker(RULES).prepare(Conversation(known, is_whole=whole)) for whole in (True, False)]
+    assert [len(baseline.review("I updated `render`.").findings) for baseline in baselines] == [1, 0]
 
 
 @pytest.mark.parametrize(("step", "outcome"), [(EDIT, "no_claims"), (PASS, "unsupported_action")])
@@ -284,12 +284,12 @@ SUMMARY = "I updated `parse`. Files changed:\r\n- utils.py\r\n- cli.py\r\n\r\nAl
 @given(st.sets(st.integers(0, len(SUMMARY))))
 def test_any_split_gives_the_same_findings_and_holds_the_same_text(cuts):
     conversation = read_conversation(json.dumps({"messages": history(PASS, EDIT)}).encode())
-    scene = build_checker(RULES, "block").prepare(conversation)
-    reading, ends = scene.reading(), [0, *sorted(cuts), len(SUMMARY)]
+    baseline = build_checker(RULES, "block").prepare(conversation)
+    reading, ends = baseline.reading(), [0, *sorted(cuts), len(SUMMARY)]
     for start, end in pairwise(ends):
         reading.feed(SUMMARY[start:end])
     review = reading.finish()
-    assert review == scene.review(SUMMARY)
+    assert review == baseline.review(SUMMARY)
     assert [(f.claimed, f.action) for f in review.findings] == [
         ("cli.py", "block"),
         ("All tests pass", "block"),

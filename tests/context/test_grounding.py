@@ -27,7 +27,7 @@ actions:
 def proposed(*messages, rules="", context="{grounding: true, batch_tokens: 0}"):
     checker = Checker(parse_rules(f"version: 1\ncontext: {context}\n{rules}"))
     listed = [each for message in messages for each in (message if isinstance(message, list) else [message])]
-    return ground(checker.prepare(read_conversation(json.dumps({"messages": listed}).encode())).grounds)
+    return ground(checker.prepare(read_conversation(json.dumps({"messages": listed}).encode())).context)
 
 
 def user(text, *tagged):

@@ -12,9 +12,9 @@ from contextlib import suppress
 from functools import partial
 
 from tests.faults.shapes import SHAPES
-from tests.faults.worlds import scene
+from tests.faults.worlds import baseline
 
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 from statecheck.state.errors import LimitExceeded
 
 WHOLE, PIECE = sys.maxsize, 5
@@ -24,7 +24,7 @@ _NOISE_SECONDS = 0.01
 _STEEP = "TOO STEEP"
 
 
-def read(world: Scene, text: str, piece: int) -> None:
+def read(world: Baseline, text: str, piece: int) -> None:
     reading = world.reading()
     with suppress(LimitExceeded):  # too many claims, at which reading stops
         for start in range(0, len(text), piece):
@@ -45,7 +45,7 @@ def seconds(work: Callable[[], None]) -> float:
     return time.process_time() - started
 
 
-def _growth(world: Scene, name: str, piece: int) -> tuple[float, float, str]:
+def _growth(world: Baseline, name: str, piece: int) -> tuple[float, float, str]:
     def cost(times: int) -> float:
         return max(seconds(partial(read, world, SHAPES[name](times * _LENGTH), piece)), _NOISE_SECONDS)
 
@@ -62,7 +62,7 @@ def main(names: list[str]) -> int:
     notes = []
     for name in names or SHAPES:
         for rules, fed, piece in (("hire", "whole", WHOLE), ("none", "pieces", PIECE)):
-            cost, growth, note = _growth(scene(rules), name, piece)
+            cost, growth, note = _growth(baseline(rules), name, piece)
             print(f"{name:30} {rules:5} {fed:7} {cost:7.3f} s {growth:6.1f}x  {note}", flush=True)
             notes.append(note)
     return int(_STEEP in notes)

@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 from tests.faults.growth import PIECE, calls, read
 from tests.faults.shapes import SHAPES
-from tests.faults.worlds import scene
+from tests.faults.worlds import baseline
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def _short_run_ons(monkeypatch):
 @pytest.mark.parametrize("name", SHAPES)
 def test_each_further_stretch_of_text_costs_about_what_the_last_did(name):
     # A claim looks back over a fixed window, so the first stretch, which fills it, is the cheapest.
-    works = [partial(read, scene("hire"), SHAPES[name](n * 400), PIECE) for n in (1, 2, 3)]
+    works = [partial(read, baseline("hire"), SHAPES[name](n * 400), PIECE) for n in (1, 2, 3)]
     works[0]()  # what is built once must not be counted
     one, two, three = map(calls, works)
     assert three - two <= 1.3 * (two - one) + 2000  # were the work quadratic, it would be 1.67

@@ -7,7 +7,7 @@ from tests.support import chat, hire
 from tests.support.wording import World
 
 from statecheck import events, load_rules
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 
 _TAGGED = World().after(
     *chat.EVENTS,
@@ -24,5 +24,5 @@ WORLDS = {
 
 
 @cache
-def scene(name: str) -> Scene:
-    return WORLDS[name].scene()
+def baseline(name: str) -> Baseline:
+    return WORLDS[name].baseline()

@@ -4,7 +4,7 @@ import zlib
 from itertools import pairwise
 from random import Random
 
-from tests.faults.worlds import scene
+from tests.faults.worlds import baseline
 from tests.support import gates
 
 from statecheck import RulesError
@@ -46,7 +46,7 @@ def stream(data: bytes) -> None:
 
 def _claims(world: str, data: bytes) -> None:
     text = data.decode(errors="replace")
-    whole, split = scene(world).reading(), scene(world).reading()
+    whole, split = baseline(world).reading(), baseline(world).reading()
     released = whole.feed(text)
     cleared = [split.feed(piece) for piece in _pieces(text, data)]
     assert cleared == sorted(cleared)
@@ -55,9 +55,9 @@ def _claims(world: str, data: bytes) -> None:
     assert split.finish() == review
     for finding in review.findings:
         assert released <= finding.start < finding.end <= len(text)
-    scene(world).verdict("chk_fuzz", [review]).to_json().encode()
+    baseline(world).verdict("chk_fuzz", [review]).to_json().encode()
     if review.action == "correct":
-        assert scene(world).review(review.corrected(text)).action in ("pass", "flag")
+        assert baseline(world).review(review.corrected(text)).action in ("pass", "flag")
 
 
 def claims(data: bytes) -> None:

@@ -22,8 +22,8 @@ def conversation(*batches, own=None):
     return Conversation(messages, (Tag(dumps(own).encode(), "events"),) if own else ())
 
 
-def x_in(scene):
-    return scene.review("x = 999").findings[0].expected
+def x_in(baseline):
+    return baseline.review("x = 999").findings[0].expected
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def test_each_reply_is_judged_against_the_state_before_it():
     whole = conversation(START, STEP, own=[e.add("x", 10)])
     first, second = whole.messages
     logged = Conversation((first, Message("assistant"), second, Message("assistant")), whole.tags)
-    assert [(index, x_in(scene)) for index, scene in list(Checker(Rules()).scenes(logged))] == [
+    assert [(index, x_in(baseline)) for index, baseline in list(Checker(Rules()).baselines(logged))] == [
         (1, 0),
         (3, 11),
     ]
@@ -80,10 +80,10 @@ def test_each_reply_is_judged_against_the_state_before_it():
 
 def test_a_private_value_is_neither_shown_nor_used_to_correct():
     checker = Checker(parse_rules("version: 1\nfields: {score: {private: true}}"), "correct")
-    scene = checker.prepare(
+    baseline = checker.prepare(
         conversation([e.set("score", 731), e.set("rank", 4), e.swap("score", "rank")] * 2)
     )
-    verdict = scene.verdict("id", [scene.review("The score is 12.")])
+    verdict = baseline.verdict("id", [baseline.review("The score is 12.")])
     assert verdict.action == "block"
     assert "731" not in repr(verdict)
 

@@ -4,7 +4,7 @@ import pytest
 from tests.support.hire import CANCELLED, ONE_RENTAL, REFUNDED, SHOP
 from tests.support.wording import each, holding
 
-from statecheck.judge import doubts
+from statecheck.claims.values import doubts
 
 ANOTHER = "it may be about another one"
 SPARES = SHOP.called("get_spare", {"id": "T905", "name": "Sander", "price": 12})

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from statecheck import check
 from statecheck import events as e
-from statecheck.judge.invariants import View, breaches, identity
-from statecheck.judge.ledger import Ledger
+from statecheck.folding.invariants import View, breaches, identity
+from statecheck.folding.ledger import Ledger
 from statecheck.ruleset.parse import parse_rules
 from statecheck.state.events import read_batch
 

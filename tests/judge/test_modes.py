@@ -12,8 +12,8 @@ preconditions: {refund: {tools: t, require: args.ok, mode: block}}
 """
 
 
-def action(kind, rule=None, *, default="correct", correctable=True, binding="explicit", more=""):
-    finding = Finding(kind, "x", 1, 2, 0, 1, "", binding=binding, rule=rule)
+def action(kind, rule=None, *, default="correct", correctable=True, certainty="certain", more=""):
+    finding = Finding(kind, "x", 1, 2, 0, 1, "", certainty=certainty, rule=rule)
     decided = Modes(parse_rules(RULES + more), default).apply(finding, correctable)
     return decided and decided.action
 
@@ -38,9 +38,28 @@ def test_what_cannot_be_corrected_is_blocked():
     assert action("wrong_value", correctable=False) == "block"
 
 
-def test_an_inferred_finding_only_flags_unless_rules_opt_in():
-    assert action("wrong_value", binding="inferred") == "flag"
-    assert action("wrong_value", binding="inferred", more="enforce_inferred: true") == "correct"
+@pytest.mark.parametrize(
+    ("certainty", "more", "expected"),
+    [
+        ("confirmed", "", "correct"),
+        ("likely", "", "flag"),
+        ("likely", "enforce: likely", "correct"),
+        ("likely", "enforce_inferred: true", "correct"),
+        ("likely", "fields: {x: {enforce: likely}}", "correct"),
+        ("likely", "fields: {y: {enforce: likely}}", "flag"),
+        ("likely", "enforce: likely\nfields: {x: {enforce: certain}}", "flag"),
+        ("likely", "fields: {x: {mode: block}}", "flag"),
+        ("certain", "fields: {x: {mode: block}}", "block"),
+        ("certain", "fields: {'*': {mode: block}, x: {mode: flag}}", "flag"),
+        ("certain", "fields: {x: {mode: off}}", None),
+    ],
+)
+def test_certainty_and_the_fields_own_settings_decide_what_is_enforced(certainty, more, expected):
+    assert action("wrong_value", certainty=certainty, more=more) == expected
+
+
+def test_one_strict_field_makes_a_flagging_proxy_enforce():
+    assert Modes(parse_rules("version: 1\nfields: {x: {mode: block}}"), "flag").enforcing
 
 
 def test_one_strict_rule_makes_a_flagging_proxy_enforce():

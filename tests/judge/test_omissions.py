@@ -4,7 +4,7 @@ import pytest
 
 import statecheck
 from statecheck import events
-from statecheck.judge.omissions import MOST_LISTED
+from statecheck.judge.completeness.omissions import MOST_LISTED
 
 SHOP = statecheck.load_rules("shop")
 VISIT = [

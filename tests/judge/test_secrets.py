@@ -1,7 +1,7 @@
 from tests.support.wording import World, each, holding
 
 from statecheck import events
-from statecheck.judge.masking import Masker
+from statecheck.privacy.masking import Masker
 
 PIN = holding(pin=7319).ruled("fields: {pin: {private: true}}")
 CARDS = holding(cards=[{"pin": 7319}])

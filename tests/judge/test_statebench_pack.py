@@ -26,13 +26,13 @@ def asked(prompt):
 
 def assert_judges_all(rendering, write):
     """Every register agrees; and each is flagged with another's value, or one that the prompt lacks."""
-    scene, expected = asked(rendering.prompt).scene(), rendering.expected
-    right = scene.review(write(expected))
+    baseline, expected = asked(rendering.prompt).baseline(), rendering.expected
+    right = baseline.review(write(expected))
     assert (right.claims, list(right.findings)) == (len(expected), [])
     unseen = [value for value in rendering.values if value not in rendering.prompt]
     for pool in filter(None, (list(expected.values()), unseen)):
         wrong = {name: pool[(number + 1) % len(pool)] for number, name in enumerate(expected)}
-        flagged = {f.path.rpartition(".")[2] for f in scene.review(write(wrong)).findings}
+        flagged = {f.path.rpartition(".")[2] for f in baseline.review(write(wrong)).findings}
         assert flagged == {name for name in expected if wrong[name] != expected[name]}
 
 

@@ -6,7 +6,7 @@ import pytest
 from tests.support.wording import World
 
 from statecheck import events as e
-from statecheck.judge import ledger
+from statecheck.folding import ledger
 from statecheck.judge.checker import Checker
 from statecheck.ruleset.line_events import line_events
 from statecheck.ruleset.parse import parse_rules
@@ -67,7 +67,7 @@ def test_statements_apply_in_the_order_of_the_text(text, expected):
 
 
 def test_a_statement_may_be_an_action():
-    assert [(deed.name, deed.path) for deed in state("ann rolls;").deeds] == [("roll", ("ann",))]
+    assert [(done.name, done.path) for done in state("ann rolls;").done_actions] == [("roll", ("ann",))]
 
 
 @pytest.mark.parametrize(
@@ -100,8 +100,8 @@ def test_a_resent_message_is_not_read_again(monkeypatch):
     monkeypatch.setattr(ledger, "line_events", lambda *given: read.append(given[1]) or line_events(*given))
     checker, first = Checker(RULES), (Message("system", "a has 1;"), Message("user", "Go on."))
     checker.prepare(Conversation(first))
-    scene = checker.prepare(Conversation((*first, Message("system", "a wins 2;"))))
-    assert (read, scene.state.get(("a",))) == (["a has 1;", "a wins 2;"], 3)
+    baseline = checker.prepare(Conversation((*first, Message("system", "a wins 2;"))))
+    assert (read, baseline.state.get(("a",))) == (["a has 1;", "a wins 2;"], 3)
 
 
 def test_text_that_spells_a_tag_is_not_taken_for_it_by_the_cache():
@@ -176,8 +176,8 @@ def test_tagged_copies_are_a_swap_only_through_a_declared_temporary():
 
 def test_copies_in_different_messages_are_no_swap():
     said = ("a has 1; b has 2; hand copies a; a copies b;", "b copies hand;")
-    scene = Checker(RULES).prepare(Conversation(tuple(Message("system", text) for text in said)))
-    assert not list(scene.state.swaps.groups())
+    baseline = Checker(RULES).prepare(Conversation(tuple(Message("system", text) for text in said)))
+    assert not list(baseline.state.swaps.groups())
 
 
 @pytest.mark.parametrize(

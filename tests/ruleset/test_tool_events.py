@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from statecheck.judge.ledger import Ledger, batches
+from statecheck.folding.ledger import Ledger, batches
 from statecheck.ruleset.parse import parse_rules
 from statecheck.state.conversation import Conversation, Message, ToolCall
 from statecheck.state.paths import parse
@@ -94,11 +94,13 @@ def test_a_record_taken_from_the_state_is_a_copy():
 
 
 @pytest.mark.parametrize(
-    ("result", "deeds"),
+    ("result", "done_actions"),
     [({"id": "L1", "due": 9}, [("extend", ("loans", "L1"), 4)]), ({"id": "L1", "due": 5}, []), ("Sorry", [])],
 )
-def test_an_action_needs_a_successful_call_that_meets_its_condition(result, deeds):
-    assert [deed[:3] for deed in after(LOAN, ("renew", {"id": "L1"}, result)).state.deeds] == deeds
+def test_an_action_needs_a_successful_call_that_meets_its_condition(result, done_actions):
+    assert [
+        done[:3] for done in after(LOAN, ("renew", {"id": "L1"}, result)).state.done_actions
+    ] == done_actions
 
 
 def test_only_tools_without_a_rule_are_unmapped():

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from statecheck import events as make
+from statecheck.folding.snapshot import thaw
 from statecheck.judge.checker import Checker
-from statecheck.judge.snapshot import thaw
 from statecheck.ruleset.parse import parse_rules
 from statecheck.state.events import read_batch
 from statecheck.store.log import SessionKey
@@ -61,12 +61,12 @@ class Session:
     def write(self, *events):
         self.store.append(KEY, read_batch(list(events), "events"), None)
 
-    def scene(self, messages):
+    def baseline(self, messages):
         request = conversation(messages)
-        return CHECKER.scene(self.store.admit(KEY, request, CHECKER.rules).ledger, request)
+        return CHECKER.baseline(self.store.admit(KEY, request, CHECKER.rules).ledger, request)
 
     def kinds(self, messages, reply):
-        return [finding.kind for finding in self.scene(messages).review(reply).findings]
+        return [finding.kind for finding in self.baseline(messages).review(reply).findings]
 
 
 @pytest.fixture
@@ -96,19 +96,21 @@ def test_a_whole_history_gives_the_same_verdicts_as_without_a_session(session, m
     ]
     for end in range(1, len(history) + 1):
         if history[end - 1]["role"] != "assistant":
-            scenes = session.scene(history[:end]), CHECKER.prepare(conversation(history[:end]))
-            within, without = ([scene.verdict("", [scene.review(r)]) for r in replies] for scene in scenes)
+            baselines = session.baseline(history[:end]), CHECKER.prepare(conversation(history[:end]))
+            within, without = (
+                [baseline.verdict("", [baseline.review(r)]) for r in replies] for baseline in baselines
+            )
             assert within == without
 
 
 def test_an_unmapped_tool_is_remembered_past_truncation_and_snapshots(session):
     reply = "I have cancelled order A1041."
     assert session.kinds(user("Go") + order("pending"), reply) == ["unsupported_action"]
-    session.scene(user("Go") + order("pending") + tool("void_everything", "done"))
+    session.baseline(user("Go") + order("pending") + tool("void_everything", "done"))
     session.write(*[make.set("n", 1)] * 1100)
-    scene = session.scene(user("Well?"))
-    assert not scene.review(reply).findings
-    assert thaw(scene.snapshot(), CHECKER.rules).unmapped_tools == {"void_everything"}
+    baseline = session.baseline(user("Well?"))
+    assert not baseline.review(reply).findings
+    assert thaw(baseline.snapshot(), CHECKER.rules).unmapped_tools == {"void_everything"}
 
 
 @pytest.mark.parametrize("questions", [("One", "Two", "Three"), ("Now?",) * 3])
@@ -119,14 +121,14 @@ def test_a_result_that_returns_in_a_new_turn_is_not_held_against_the_reply(sessi
 
 def test_a_disputed_path_stays_unknown_until_it_is_written(session):
     for question, status in [("One", "pending"), ("Two", "shipped"), ("Three", "pending")]:
-        session.scene(user(question) + order(status))
+        session.baseline(user(question) + order(status))
     assert session.store.state(KEY, CHECKER.rules)["unknown"] == ["orders.A1041.status"]
     session.write(make.set("orders.A1041.status", "shipped"))
     assert session.kinds(user("Three") + order("pending"), "Order A1041 is cancelled.") == ["wrong_value"]
 
 
 def test_a_result_that_is_serialised_again_is_the_same_result(session):
-    session.scene(user("Go") + tool("get_order", '{"id": "A1041", "status": "pending", "due": 10.0}'))
+    session.baseline(user("Go") + tool("get_order", '{"id": "A1041", "status": "pending", "due": 10.0}'))
     session.write(make.set("orders.A1041.status", "shipped"))
     again = tool("get_order", '{"due":10,"status":"pending","id":"\\u00411041"}', arguments="{ }")
     assert session.kinds(user("Go") + again, "Order A1041 is pending.") == ["stale"]

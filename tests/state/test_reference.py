@@ -146,7 +146,7 @@ def test_forks_do_not_affect_each_other(shared, left, right):
         return [
             ([(plain(v.value), v.stamp) for v in state.versions(path)], state.swaps.group_of(path))
             for path in PATHS[:21]
-        ], (plain(state.root), list(state.deeds))
+        ], (plain(state.root), list(state.done_actions))
 
     parent = State()
     root = advance(parent, {OPEN: True}, START + shared)[-1]

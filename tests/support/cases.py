@@ -28,21 +28,21 @@ def setting(**values):
 
 
 def checked(messages, *replies, rules=NO_RULES, id="chk_1", **body):
-    """The request, its scene and the decision on the replies."""
+    """The request, its baseline and the decision on the replies."""
     checker = Checker(parse_rules(rules))
     request = read_request(json.dumps({"model": "m", "messages": messages, **body}).encode())
-    scene = checker.prepare(request.conversation)
-    gate = Gate(checker, scene, id, Policy(), structured=request.structured)
+    baseline = checker.prepare(request.conversation)
+    gate = Gate(checker, baseline, id, Policy(), structured=request.structured)
     for index, text in enumerate(replies):
         gate.feed(index, text)
-    return request, scene, gate.finish(Reply(tuple(Choice(*each) for each in enumerate(replies))))
+    return request, baseline, gate.finish(Reply(tuple(Choice(*each) for each in enumerate(replies))))
 
 
 def case(messages, *replies, key=b"key", credentials=(), origin=None, **options):
-    request, scene, decision = checked(messages, *replies, **options)
+    request, baseline, decision = checked(messages, *replies, **options)
     origin = origin or Origin(NOW, "m")
     record = build_case(
-        request, scene, decision.reply, decision.verdict, origin, key=key, credentials=credentials
+        request, baseline, decision.reply, decision.verdict, origin, key=key, credentials=credentials
     )
     return loads(dumps(record))
 

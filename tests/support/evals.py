@@ -57,7 +57,7 @@ def case(
     [judged] = judge_transcript(checker, transcript)
     if in_session:
         del question["state_events"]
-        record |= {"session": "s1", "snapshot": judged.scene.snapshot()}
+        record |= {"session": "s1", "snapshot": judged.baseline.snapshot()}
     defaults = {
         "schema": 1,
         "created_at": "2025-05-15T15:00:00+00:00",

@@ -22,8 +22,8 @@ _CHECKERS = {mode: Checker(Rules(), mode) for mode in ("flag", "block", "correct
 
 def gate(mode: str, *, structured: bool = False, failure: Failure | None = None, **policy: Any) -> Gate:
     checker = _CHECKERS[mode]
-    scene = failure or checker.prepare(_CONVERSATION)
-    return Gate(checker, scene, "chk_test", Policy(**policy), structured=structured)
+    baseline = failure or checker.prepare(_CONVERSATION)
+    return Gate(checker, baseline, "chk_test", Policy(**policy), structured=structured)
 
 
 def stream_gate(mode: str, **options: Any) -> StreamGate:

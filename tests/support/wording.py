@@ -1,4 +1,4 @@
-"""Replies with their expected rulings marked in the text.
+"""Replies with their expected candidates marked in the text.
 
 In "The total is «$40|$55».", $40 is wrong and $55 is right. In "Is the total ‹$40›?", $40 is passed over.
 """
@@ -12,8 +12,8 @@ from typing import Any
 import pytest
 
 from statecheck import Rules, Verdict, check, events
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
-from statecheck.judge.scene import Scene
 from statecheck.ruleset.parse import parse_rules
 from statecheck.wire.chat.request import read_conversation
 
@@ -57,14 +57,14 @@ class World:
     def check(self, reply: str | dict[str, Any]) -> Verdict:
         return check(reply, messages=self.messages, rules=self.rules, now=self.now)
 
-    def scene(self) -> Scene:
+    def baseline(self) -> Baseline:
         """As the proxy sees it in `correct` mode, which `check` does not offer."""
         conversation = read_conversation(json.dumps({"messages": self.messages}).encode())
         return Checker(self.rules or Rules(), "correct").prepare(conversation)
 
     def corrected(self, reply: str) -> str | None:
         """What `correct` mode delivers, or None if it blocks the reply."""
-        review = self.scene().review(reply)
+        review = self.baseline().review(reply)
         return None if review.action == "block" else review.corrected(reply)
 
     def assert_catches(self, reply: str) -> None:

@@ -1,6 +1,7 @@
 from tests.support import chat
 
-from statecheck.judge.verdict import Evidence, Verdict, Violation
+from statecheck.folding.violations import Evidence, Violation
+from statecheck.judge.verdict import Verdict
 from statecheck.telemetry.metrics import Metrics
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.verdict import Finding
 from statecheck.ruleset.rules import Rules
 from statecheck.state import paths
@@ -24,8 +24,8 @@ class Grouping(NamedTuple):
         return cls(hashlib.sha256(ascii(summary).encode()).hexdigest()[:12], summary)
 
 
-def group_of(finding: Finding, scene: Scene, redacted: Callable[[str], str]) -> Grouping:
-    steps = _generalised(paths.parse(finding.path or ""), scene.rules, scene.state.root)
+def group_of(finding: Finding, baseline: Baseline, redacted: Callable[[str], str]) -> Grouping:
+    steps = _generalised(paths.parse(finding.path or ""), baseline.rules, baseline.state.root)
     where = ".".join(step if redacted(step) == step else ANY for step in steps)
     rule = " ".join((finding.rule or "").split())
     return Grouping.named(finding.kind + (f" ({rule})" if rule else "") + (f" at {where}" if where else ""))

@@ -9,7 +9,7 @@ from statecheck.cases.groups import Grouping, group_of
 from statecheck.cases.redaction import find_secrets, redact
 from statecheck.cases.rewriting import Record
 from statecheck.gate.text import Attempt
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.verdict import Verdict
 from statecheck.session.views import status_of
 from statecheck.state import paths
@@ -35,7 +35,7 @@ class Origin:
 
 def build_case(
     request: Request,
-    scene: Scene,
+    baseline: Baseline,
     reply: Reply,
     verdict: Verdict,
     origin: Origin,
@@ -60,17 +60,17 @@ def build_case(
         "label": None,
         "now": origin.created_at.isoformat(),
         **_conversation(request, choice),
-        **({"snapshot": scene.snapshot()} if scene.in_session else {}),
-        "state": known(scene.state.root),
-        "timelines": {f.path: _timeline(scene.state, f.path) for f in verdict.findings if f.path},
+        **({"snapshot": baseline.snapshot()} if baseline.in_session else {}),
+        "state": known(baseline.state.root),
+        "timelines": {f.path: _timeline(baseline.state, f.path) for f in verdict.findings if f.path},
         "verdict": verdict.to_dict(),
     }
     if attempts:
         record["attempts"] = [_attempt(*attempt) for attempt in attempts]
     later = [(choice, attempt.verdict) for attempt in attempts[1:] for choice in attempt.reply.choices]
-    secrets = find_secrets(record, request, scene, [(choice, verdict), *later])
-    record, respell = redact(record, secrets, credentials, scene, key)
-    group = group_of(finding, scene, respell) if finding else Grouping.named(verdict.verdict)
+    secrets = find_secrets(record, request, baseline, [(choice, verdict), *later])
+    record, respell = redact(record, secrets, credentials, baseline, key)
+    group = group_of(finding, baseline, respell) if finding else Grouping.named(verdict.verdict)
     return record | {"group": group.id, "summary": group.summary}
 
 

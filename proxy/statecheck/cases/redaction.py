@@ -9,8 +9,8 @@ from statecheck.cases.pseudonyms import TOKEN, Pseudonyms
 from statecheck.cases.rewriting import Record, Rewriter
 from statecheck.cases.secrets import Secrets
 from statecheck.cases.spellings import Speller, unescaped
-from statecheck.judge.ledger import batches, read_batch
-from statecheck.judge.scene import Scene
+from statecheck.folding.ledger import batches, read_batch
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.verdict import Verdict
 from statecheck.ruleset.rules import Rules
 from statecheck.state.conversation import Conversation, Tag
@@ -26,35 +26,37 @@ _ATTEMPTS = 4  # a pseudonym can change a finding by chance, as when it crosses 
 
 
 def find_secrets(
-    record: Record, request: Request, scene: Scene, replies: Sequence[tuple[Choice, Verdict]]
+    record: Record, request: Request, baseline: Baseline, replies: Sequence[tuple[Choice, Verdict]]
 ) -> Secrets:
-    secrets = Secrets(scene.rules)
-    if scene.rules.redacted_paths:
-        secrets.learn_state(_with_results(scene, request.conversation) if scene.in_session else scene.state)
+    secrets = Secrets(baseline.rules)
+    if baseline.rules.redacted_paths:
+        secrets.learn_state(
+            _with_results(baseline, request.conversation) if baseline.in_session else baseline.state
+        )
         secrets.learn_findings(tuple(finding for _, verdict in replies for finding in verdict.findings))
         earlier = [message.text for message in request.conversation.messages if message.role == "assistant"]
         for text in (*filter(None, earlier), *(choice.text for choice, _ in replies)):
-            secrets.learn_reply(text, scene.review(text, structured=request.structured))
-    if scene.rules.redact.patterns or secrets.code_names:
+            secrets.learn_reply(text, baseline.review(text, structured=request.structured))
+    if baseline.rules.redact.patterns or secrets.code_names:
         for text in _texts(record):
             for spelling in {text, unescaped(text)[0]}:
                 secrets.learn_matches(spelling)
     return secrets
 
 
-def _with_results(scene: Scene, conversation: Conversation) -> State:
+def _with_results(baseline: Baseline, conversation: Conversation) -> State:
     """With the request's results and lines applied again: a snapshot may have cut what they wrote."""
-    state = scene.state.fork()
-    for batch in batches(conversation, scene.rules.lines):
+    state = baseline.state.fork()
+    for batch in batches(conversation, baseline.rules.lines):
         if batch.tag is None:
-            mapped, stated = read_batch(scene.rules, batch, state)
+            mapped, stated = read_batch(baseline.rules, batch, state)
             for event in (*(mapped or ()), *stated):
                 state.apply(event, batch.source)
     return state
 
 
 def redact(
-    record: Record, secrets: Secrets, credentials: Sequence[str], scene: Scene, key: bytes
+    record: Record, secrets: Secrets, credentials: Sequence[str], baseline: Baseline, key: bytes
 ) -> tuple[Record, Callable[[str], str]]:
     """The record without its secrets and credentials, and what was done to its texts."""
 
@@ -63,22 +65,22 @@ def redact(
             text = text.replace(credential, "*" * len(credential))
         return text
 
-    if scene.in_session and scene.rules.redacted_paths:
+    if baseline.in_session and baseline.rules.redacted_paths:
         record = _without_tags(record)  # they may hold values that are older than the snapshot's history
-    if scene.rules.redacted_paths:
-        record = _without_orphans(record, scene.in_session)
+    if baseline.rules.redacted_paths:
+        record = _without_orphans(record, baseline.in_session)
     if not secrets:
         return Rewriter(masked).record(record) if credentials else record, masked
     # Masked first, since a pseudonym inside a credential would hide it from the mask.
-    whole = Rewriter(masked).record({**record, "snapshot": record.get("snapshot") or scene.snapshot()})
+    whole = Rewriter(masked).record({**record, "snapshot": record.get("snapshot") or baseline.snapshot()})
     taken = {token for text in _texts(whole) for token in TOKEN.findall(text.lower())}
-    _, findings = _replay(record, scene.rules)
+    _, findings = _replay(record, baseline.rules)
     for attempt in range(_ATTEMPTS):
         speller = Speller(secrets, Pseudonyms(key + bytes([attempt]), taken))
         redacted = Rewriter(speller, secrets.flags).record(whole)
-        if not scene.in_session:
-            redacted = _plainest(redacted, scene.rules)
-        if _replay(redacted, scene.rules)[1] == findings:
+        if not baseline.in_session:
+            redacted = _plainest(redacted, baseline.rules)
+        if _replay(redacted, baseline.rules)[1] == findings:
             break
     else:
         redacted["replays"] = False
@@ -123,11 +125,11 @@ def _replay(record: Record, rules: Rules) -> tuple[Record | None, Json]:
             now=datetime.fromisoformat(record["now"]),
             snapshot=record.get("snapshot"),
         )
-        scene = build_checker(rules).prepare(conversation)
+        baseline = build_checker(rules).prepare(conversation)
     except StateError:
         return None, None
-    review = scene.review(reply.text, reply.tool_calls, structured=request.structured)
-    return scene.snapshot(), [(f.kind, f.rule, f.start, f.end) for f in review.findings]
+    review = baseline.review(reply.text, reply.tool_calls, structured=request.structured)
+    return baseline.snapshot(), [(f.kind, f.rule, f.start, f.end) for f in review.findings]
 
 
 def _texts(record: Record) -> set[str]:

@@ -5,10 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from statecheck.claims.english import FUNCTION_WORDS
-from statecheck.claims.literals import NUMERIC, Date, Value, find_literals, read_whole
-from statecheck.judge.secrets import covers
 from statecheck.judge.verdict import Finding, Review
+from statecheck.privacy.secrets import covers
 from statecheck.ruleset.rules import Rules
 from statecheck.state import paths
 from statecheck.state.events import MAX_EVENTS
@@ -16,6 +14,8 @@ from statecheck.state.fold import State
 from statecheck.state.history import ListEdit
 from statecheck.state.paths import Path
 from statecheck.state.values import EXACT, Json, is_number
+from statecheck.text.english import FUNCTION_WORDS
+from statecheck.text.literals import NUMERIC, Date, Value, find_literals, read_whole
 
 _ABOUT_A_VALUE = ("stale", "misattributed", "wrong_value", "unknown_entity")
 _IDENTIFIER = re.compile(r"\d{3}|@")  # a key such as this is data, and not the name of a field

@@ -8,9 +8,9 @@ from itertools import chain
 
 from statecheck.cases.pseudonyms import TOKEN, Pseudonyms
 from statecheck.cases.secrets import Secrets
-from statecheck.claims.english import FUNCTION_WORDS
-from statecheck.claims.literals import NUMERIC, Date, Value, find_literals
-from statecheck.judge.masking import LOCAL_DIGITS
+from statecheck.privacy.masking import LOCAL_DIGITS
+from statecheck.text.english import FUNCTION_WORDS
+from statecheck.text.literals import NUMERIC, Date, Value, find_literals
 
 Edits = Iterator[tuple[int, str]]  # a position, and the character that belongs there
 

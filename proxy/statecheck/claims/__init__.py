@@ -1,1 +1,1 @@
-"""Text in, claims out: layout, mentions, values, mood and binding."""
+"""Text and facts in, candidates out: what a reply may be claiming, and how that compares with the state."""

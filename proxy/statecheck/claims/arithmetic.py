@@ -1,121 +1,50 @@
-"""Sums that a reply writes out: "$40 + 2 × $5 = $50"."""
+"""Judges arithmetic on money that a reply writes out."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from decimal import Decimal
 
-from statecheck.claims import english
+from statecheck.claims.candidate import Candidate
+from statecheck.claims.context import Context
+from statecheck.claims.grammar.calculations import find_calculations, terms_of
 from statecheck.claims.mentions import Mention
-from statecheck.claims.passage import Clause
-from statecheck.ruleset.expressions import Expression
-from statecheck.state.values import UNKNOWN, is_number
-
-_SYMBOLS = {
-    "+": "+",
-    "plus": "+",
-    "-": "-",
-    "minus": "-",
-    "×": "*",
-    "x": "*",
-    "times": "*",
-    "/": "/",
-    "÷": "/",
-}
-_SYMBOLS |= {"%": "%", "mod": "%"}
-_MOST_TERMS = 40
-_LONGEST_REMARK = 4  # words beside a term, as in "2 adult tickets"
+from statecheck.claims.passage import Passage
+from statecheck.claims.values.agreement import is_close
+from statecheck.judge.verdict import Finding
+from statecheck.state.values import is_number
+from statecheck.text.mood import Mood
 
 
-@dataclass(frozen=True, slots=True)
-class Calculation:
-    first: int  # where its terms begin in the clause
-    result: int | None  # the number after "="
-    value: Decimal | None  # None where the wording leaves doubt
-    is_money: bool
+def propose_sums(context: Context, passage: Passage) -> Iterator[Candidate]:
+    """Only a wrong result gets a candidate here; a right one may still be a wrong value of some field."""
+    for clause in passage.clauses:
+        for calculation in find_calculations(clause):
+            index, truth = calculation.result, calculation.value
+            if (
+                index is None
+                or truth is None
+                or not calculation.is_money
+                or clause.moods[index] >= Mood.QUOTED
+            ):
+                continue
+            mention = clause.mentions[index]
+            said = mention.number
+            if said is not None and not is_close(said, truth) and not is_close(said, -truth):
+                explanation = f"The sum comes to {truth}, not {said.data}."
+                doubted = _doubted(context, terms_of(clause, calculation), abs(said.data) - abs(truth))
+                start = next(doubted, mention).start
+                finding = Finding("wrong_value", None, said.data, truth, start, mention.end, explanation)
+                yield Candidate(
+                    passage, mention.start, mention.end, "the reply shows its working", finding=finding
+                )
 
 
-def find_calculations(clause: Clause) -> list[Calculation]:
-    found: list[Calculation] = []
-    index = clause.borrowed
-    while index < len(clause.mentions):
-        if clause.mentions[index].number is None:
-            index += 1
-            continue
-        calculation, following = _read(clause, index)
-        found += [calculation] if calculation else []
-        index = max(following, index + 1)
-    return found
-
-
-def terms_of(clause: Clause, calculation: Calculation) -> list[Mention]:
-    return [m for m in clause.mentions[calculation.first : calculation.result] if m.number is not None]
-
-
-def _read(clause: Clause, first: int) -> tuple[Calculation | None, int]:
-    mentions = clause.mentions
-    while clause.word(first - 1) == "(":
-        first -= 1
-    formula: list[str] = []
-    index, remark, plain, terms = first, 0, True, 0
-    while index < len(mentions) and terms <= _MOST_TERMS and remark <= _LONGEST_REMARK:
-        mention, word = mentions[index], mentions[index].word
-        wants_term = not formula or formula[-1] in "+-*/%("
-        if (number := mention.number) is not None:
-            if not wants_term and mention.text[0] not in "+-":
-                break
-            formula.append(("" if wants_term else "+") + f"({number.data:f})")
-            plain, remark, terms = plain and number.type != "percent", 0, terms + 1
-        elif word == "(" and not wants_term:  # a remark in brackets
-            index = next(
-                (n for n in range(index, min(index + 12, len(mentions))) if clause.word(n) == ")"), -1
-            )
-            if index < 0:
-                return None, first + 1
-        elif _is_rate(clause, index):
-            remark += 1
-        elif word in "()" or (word in _SYMBOLS and not wants_term):
-            formula.append(_SYMBOLS.get(word, word))
-        elif word[0].isalnum() and word not in english.COPULAS and word not in ("and", "or"):
-            remark += 1
-            plain = plain and not wants_term
-        else:
-            break
-        index += 1
-    operators = {symbol for symbol in formula if symbol in "+-*/%"}
-    is_score = operators <= {"/", "-"} and clause.word(index) not in (
-        "=",
-        "≈",
-        "equals",
-    )  # "62/100", "12 - $5"
-    if terms < 2 or is_score:
-        return None, first + 1 + (clause.word(first) == "(")
-    after = (
-        mentions[index + 1]
-        if clause.word(index) in ("=", "≈", "equals") and index + 1 < len(mentions)
-        else None
-    )
-    is_money = any(mention.has("money") for mention in mentions[first:index])
-    if after is None or after.number is None:
-        return Calculation(first, None, None, is_money), index
-    # In "2 × 3 = 6 + 1 = 7", the 6 may be a result or the first term of the same sum again.
-    goes_on = clause.word(index + 2) in _SYMBOLS and not _is_rate(clause, index + 2)
-    value = _evaluate(formula) if plain and not goes_on and not _follows_operator(clause, first) else None
-    return Calculation(first, index + 1, value, is_money), index + 1
-
-
-def _is_rate(clause: Clause, index: int) -> bool:
-    """The stroke of "$20/night"."""
-    return clause.word(index) == "/" and clause.word(index + 1).isalpha()
-
-
-def _follows_operator(clause: Clause, first: int) -> bool:
-    return any(clause.word(first - back) in _SYMBOLS for back in (1, 2, 3))
-
-
-def _evaluate(formula: list[str]) -> Decimal | None:
-    text = "".join(formula)
-    surplus = text.count("(") - text.count(")")
-    try:
-        value = Expression(text + ")" * surplus)(lambda name: UNKNOWN)
-    except ValueError:
-        return None
-    return Decimal(value) if is_number(value) else None
+def _doubted(context: Context, terms: list[Mention], gap: Decimal) -> Iterator[Mention]:
+    """Terms that may be the mistake: amounts that no record has, or where one that it has would fit."""
+    fields = context.catalog.fields_of_type.get("money", ())
+    stored = [abs(Decimal(fact.stored)) for field in fields for fact in field.facts if is_number(fact.stored)]
+    for term in terms if stored else ():
+        if (said := term.number) is not None and said.type == "money":
+            mended = (said._replace(data=said.data + change) for change in (gap, -gap))
+            is_known = any(is_close(said, amount) for amount in stored) or context.dialogue.is_in_prompt(said)
+            if not is_known or any(is_close(other, amount) for other in mended for amount in stored):
+                yield term

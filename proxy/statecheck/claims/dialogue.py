@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
-from statecheck.claims.catalog import Catalog
-from statecheck.claims.literals import NUMERIC, Value, find_literals
 from statecheck.claims.mentions import Mention, find_mentions
-from statecheck.claims.stored import index_key
-from statecheck.claims.things import Thing
-from statecheck.claims.tokens import plain
+from statecheck.facts.catalog import Catalog
+from statecheck.facts.stored import index_key
+from statecheck.facts.things import Thing
 from statecheck.state.conversation import Message
 from statecheck.state.paths import Path
+from statecheck.text.literals import NUMERIC, Value, find_literals
+from statecheck.text.tokens import plain
 
 _RECENT_MESSAGES = 60
 _READ_OF_EACH = 6000  # characters

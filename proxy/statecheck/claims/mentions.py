@@ -4,13 +4,13 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from statecheck.claims import english
-from statecheck.claims.catalog import Catalog
-from statecheck.claims.lexicon import Senses
-from statecheck.claims.literals import NUMERIC, Literal, Value, find_literals
-from statecheck.claims.stored import shape
-from statecheck.claims.things import Field, Thing
-from statecheck.claims.tokens import Token, phrase, plain, stem, tokenize
+from statecheck.facts.catalog import Catalog
+from statecheck.facts.lexicon import Senses
+from statecheck.facts.stored import shape
+from statecheck.facts.things import Field, Thing
+from statecheck.text import english
+from statecheck.text.literals import NUMERIC, Literal, Value, find_literals
+from statecheck.text.tokens import Token, phrase, plain, stem, tokenize
 
 _NOTHING: frozenset[str] = frozenset()
 _AROUND_A_VARIABLE = english.COPULAS | english.words(", and ) now currently still")

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
-from statecheck.claims import english
-from statecheck.claims.catalog import Catalog
-from statecheck.claims.layout import Unit
-from statecheck.claims.literals import Value
 from statecheck.claims.mentions import Mention, find_mentions
-from statecheck.claims.mood import Mood, read_moods
-from statecheck.claims.mood_cues import presents_facts
-from statecheck.claims.things import Field
+from statecheck.facts.catalog import Catalog
+from statecheck.facts.things import Field
+from statecheck.text import english
+from statecheck.text.layout import Unit
+from statecheck.text.literals import Value
+from statecheck.text.mood import Mood, read_moods
+from statecheck.text.mood_cues import presents_facts
 
 _LONGEST_LABEL = 8
 _LONGEST_HEADER = 400  # characters; a header is read again for each of its cells

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from statecheck.claims import english
-from statecheck.claims.catalog import Catalog
-from statecheck.claims.flags import find_flags
-from statecheck.claims.layout import Unit
-from statecheck.claims.mood import Mood
+from statecheck.claims.grammar.flags import find_flags
+from statecheck.claims.grammar.reports import Verbs
+from statecheck.claims.grammar.slots import fill_slots
+from statecheck.claims.grammar.statements import find_statements
 from statecheck.claims.passage import Passage, read_passage
-from statecheck.claims.reports import Verbs
-from statecheck.claims.slots import fill_slots
-from statecheck.claims.statements import find_statements
-from statecheck.claims.things import Thing
+from statecheck.facts.catalog import Catalog
+from statecheck.facts.things import Thing
+from statecheck.text import english
+from statecheck.text.layout import Unit
+from statecheck.text.mood import Mood
 
 _POINTING = english.ASSIGNMENTS | english.words("following follows below here these this")
 _PASSAGES_BACK = 40

@@ -6,7 +6,8 @@ import click
 from rich.cells import cell_len
 
 from statecheck.cli.terminal import plain
-from statecheck.judge.verdict import Evidence, Finding, Note, Violation
+from statecheck.folding.violations import Evidence, Violation
+from statecheck.judge.verdict import Finding, Note
 from statecheck.state.values import dumps
 
 _CONTEXT = 44  # characters shown on either side of the marked words

@@ -34,10 +34,10 @@ class Summary:
         self.claims += verdict.claims
         self.abstained += verdict.abstained
         self.reasons.update(note.reason for note in verdict.notes if note.outcome == "passed_over")
-        if judged.scene:
-            self.unmapped_tools |= judged.scene.unmapped_tools
-            self.replies_with_state += bool(judged.scene.events_applied or judged.scene.has_witness)
-            self.replies_after_failed_events += bool(judged.scene.events_failed)
+        if judged.baseline:
+            self.unmapped_tools |= judged.baseline.unmapped_tools
+            self.replies_with_state += bool(judged.baseline.events_applied or judged.baseline.has_extension)
+            self.replies_after_failed_events += bool(judged.baseline.events_failed)
 
     @property
     def exit_status(self) -> int:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from statecheck.gate.cutoff import before_cutoff
 from statecheck.gate.policy import Policy
 from statecheck.gate.prefill import past_prefill
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
-from statecheck.judge.news import News
+from statecheck.judge.later_writes import LaterWrites
 from statecheck.judge.reading import Reading
-from statecheck.judge.scene import Scene
 from statecheck.judge.verdict import Review, Verdict
 from statecheck.state.errors import LimitExceeded
 from statecheck.state.values import dumps
@@ -49,13 +49,13 @@ class Decision:
 class Gate:
     """One reply, over all its choices: `feed` it text, ask what it `allows`, then `finish`.
 
-    Given a Failure in place of a Scene, it reads nothing and applies the failure policy.
+    Given a Failure in place of a Baseline, it reads nothing and applies the failure policy.
     """
 
     def __init__(
         self,
         checker: Checker,
-        scene: Scene | Failure,
+        baseline: Baseline | Failure,
         check_id: str,
         policy: Policy,
         *,
@@ -65,11 +65,11 @@ class Gate:
         self.policy = policy
         self.enforcing = checker.enforcing
         self.checker = checker
-        self.scene = scene
+        self.baseline = baseline
         self._check_id = check_id
         self._structured = structured
         self._prefill = prefill
-        self.news: News | Failure | None = None  # for the shell to set before `finish`
+        self.later_writes: LaterWrites | Failure | None = None  # for the shell to set before `finish`
         self._earlier: tuple[Attempt, ...] = ()
         self._crash: Exception | None = None
         self._readings: dict[int, Reading] = {}
@@ -80,7 +80,7 @@ class Gate:
         """A gate for the next attempt."""
         gate = Gate(
             self.checker,
-            self.scene,
+            self.baseline,
             self._check_id,
             self.policy,
             structured=self._structured,
@@ -92,13 +92,13 @@ class Gate:
     @property
     def holds(self) -> bool:
         """Whether anything could still be withheld."""
-        return self._blocks_on(self.scene) if isinstance(self.scene, Failure) else self.enforcing
+        return self._blocks_on(self.baseline) if isinstance(self.baseline, Failure) else self.enforcing
 
     def feed(self, choice: int, text: str) -> None:
-        if isinstance(self.scene, Failure) or not text:
+        if isinstance(self.baseline, Failure) or not text:
             return
         try:
-            cleared = self._reading(self.scene, choice).feed(text)
+            cleared = self._reading(self.baseline, choice).feed(text)
         except Exception as error:
             self._stop(error)
             return
@@ -112,23 +112,25 @@ class Gate:
 
     def fail(self, failure: Failure) -> None:
         """Stop reading: the verdict will be `unchecked`."""
-        if not isinstance(self.scene, Failure):
-            self.scene = failure
+        if not isinstance(self.baseline, Failure):
+            self.baseline = failure
         self._readings.clear()
 
     def finish(self, reply: Reply) -> Decision:
         """`reply` has the whole text of each choice, of which any beginning may have been fed."""
         if not reply.choices and reply.errored:
             return self.abandon(reply, UPSTREAM_ERROR)
-        if isinstance(self.scene, Failure):
-            return self._unchecked(reply, self.scene)
+        if isinstance(self.baseline, Failure):
+            return self._unchecked(reply, self.baseline)
         try:
-            reviews = [self._review(self.scene, choice) for choice in reply.choices]
-            verdict = self.scene.verdict(self._check_id, reviews)
+            reviews = [self._review(self.baseline, choice) for choice in reply.choices]
+            verdict = self.baseline.verdict(self._check_id, reviews)
         except Exception as error:
             return self._unchecked(reply, self._stop(error))
-        if verdict.findings and isinstance(self.news, Failure):  # a write may have made the reply right
-            return self._unchecked(reply, self.news)
+        if verdict.findings and isinstance(
+            self.later_writes, Failure
+        ):  # a write may have made the reply right
+            return self._unchecked(reply, self.later_writes)
         if verdict.findings and reply.overtaken:
             return self._unchecked(reply, reply.overtaken)
         edits = {
@@ -158,21 +160,23 @@ class Gate:
         """End without judging or withholding: there is no reply, or nobody left to send it to."""
         return Decision(self.checker.unchecked(self._check_id, failure.reason), reply, Changes(), failure)
 
-    def _reading(self, scene: Scene, choice: int) -> Reading:
+    def _reading(self, baseline: Baseline, choice: int) -> Reading:
         if choice not in self._readings:
-            self._readings[choice] = scene.reading(choice=choice, structured=self._structured)
+            self._readings[choice] = baseline.reading(choice=choice, structured=self._structured)
             if self._prefill:
                 self._readings[choice].feed(self._prefill)
         return self._readings[choice]
 
-    def _review(self, scene: Scene, choice: Choice) -> Review:
-        reading = self._reading(scene, choice.index)
+    def _review(self, baseline: Baseline, choice: Choice) -> Review:
+        reading = self._reading(baseline, choice.index)
         streamed = choice.index in self._cleared
         if rest := choice.text[self._fed.get(choice.index, 0) :]:
             reading.feed(rest)
         review = reading.finish(choice.tool_calls)
-        if isinstance(self.news, News):
-            review = self.news.spare(review, self._prefill + choice.text, choice.tool_calls, self._structured)
+        if isinstance(self.later_writes, LaterWrites):
+            review = self.later_writes.spare(
+                review, self._prefill + choice.text, choice.tool_calls, self._structured
+            )
         review = before_cutoff(past_prefill(review, len(self._prefill)), choice)
         if streamed:
             self._cleared[choice.index] = max(reading.cleared - len(self._prefill), 0)

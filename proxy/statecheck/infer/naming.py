@@ -4,8 +4,8 @@ import keyword
 import re
 from collections.abc import Collection
 
-from statecheck.claims.english import FUNCTION_WORDS, words
-from statecheck.claims.tokens import stem
+from statecheck.text.english import FUNCTION_WORDS, words
+from statecheck.text.tokens import stem
 
 IDENTIFIERS = words("id uuid guid number no ref reference sku isbn slug")
 MONEY = words(

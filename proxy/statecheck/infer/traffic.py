@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from statecheck.folding.ledger import batches
 from statecheck.infer.verbs import Purpose, purpose
-from statecheck.judge.ledger import batches
 from statecheck.ruleset.results import read_data
 from statecheck.ruleset.rules import Rules
 from statecheck.ruleset.tool_events import read_arguments

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from statecheck.claims.english import FUNCTION_WORDS, NEUTRAL
 from statecheck.infer import naming
 from statecheck.infer.model import Column, Entity, Rule
+from statecheck.text.english import FUNCTION_WORDS, NEUTRAL
 
 _LABELLED = re.compile(
     r"(?m)^[^\w\n]*([A-Za-z]+(?: [A-Za-z]+){0,2})\**:[* ]*([A-Za-z][A-Za-z_ -]{1,29})\W*?$"

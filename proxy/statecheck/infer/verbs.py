@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from statecheck.claims.english import words
 from statecheck.infer import naming
+from statecheck.text.english import words
 
 Effect = Literal["reads", "creates", "changes", "aside", "unknown"]
 

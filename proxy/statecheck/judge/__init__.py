@@ -1,1 +1,1 @@
-"""Claims against state: findings, invariants and corrections."""
+"""Candidates to findings to a verdict: invariants, preconditions, corrections and modes."""

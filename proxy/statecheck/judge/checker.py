@@ -1,4 +1,4 @@
-"""The core's front door: a conversation in, a scene in which to judge replies out."""
+"""The core's entry point: a conversation in, the baseline against which its replies are judged out."""
 
 import hashlib
 import threading
@@ -6,12 +6,12 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from statecheck.judge.ledger import Batch, Ledger, batches
+from statecheck.claims.extension import ExtensionFactory
+from statecheck.folding.ledger import Batch, Ledger, batches
+from statecheck.folding.snapshot import thaw
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.modes import Modes
-from statecheck.judge.scene import Scene
-from statecheck.judge.snapshot import thaw
 from statecheck.judge.verdict import Action, Verdict
-from statecheck.judge.witness import Summons
 from statecheck.ruleset.rules import Rules
 from statecheck.state.conversation import Conversation
 
@@ -25,8 +25,8 @@ HISTORY_UNKNOWN = "the history that this request continues is unknown, in part o
 class Checker:
     """Safe to share between threads. A resent conversation is folded only from where it is new."""
 
-    def __init__(self, rules: Rules, mode: str = "flag", summons: Summons | None = None) -> None:
-        self.rules, self._summons = rules, summons
+    def __init__(self, rules: Rules, mode: str = "flag", extend: ExtensionFactory | None = None) -> None:
+        self.rules, self._extend = rules, extend
         self._modes = Modes(rules, mode)
         self._folded: OrderedDict[bytes, tuple[Ledger, int]] = OrderedDict()
         self._weight = 0
@@ -41,10 +41,10 @@ class Checker:
     def retrying(self) -> bool:
         return self._modes.retrying
 
-    def prepare(self, conversation: Conversation) -> Scene:
-        """The scene after the whole conversation. Raises StateError."""
+    def prepare(self, conversation: Conversation) -> Baseline:
+        """The baseline after the whole conversation. Raises StateError."""
         if conversation.snapshot is not None:
-            return self.scene(thaw(conversation.snapshot, self.rules), conversation)
+            return self.baseline(thaw(conversation.snapshot, self.rules), conversation)
         pending = list(batches(conversation, self.rules.lines))
         digests, sizes = _digests(pending)
         done, ledger = self._longest_folded(digests)
@@ -57,19 +57,19 @@ class Checker:
                 weight = max(sizes[stop - 1], ledger.state.version * _EVENT_BYTES) + _ENTRY_BYTES
                 self._keep(digests[stop - 1], ledger, weight)
                 done = stop
-        return self.scene(ledger, conversation)
+        return self.baseline(ledger, conversation)
 
-    def scene(self, ledger: Ledger, conversation: Conversation) -> Scene:
+    def baseline(self, ledger: Ledger, conversation: Conversation) -> Baseline:
         """For a state that was folded elsewhere, as a session's is."""
         if not conversation.is_whole:
             ledger = ledger.after_unknown_history(
                 sum(message.role == "user" for message in conversation.messages)
             )
         caveat = None if conversation.is_whole else HISTORY_UNKNOWN
-        return Scene(ledger, conversation.messages, conversation.now, self._modes, caveat, self._summons)
+        return Baseline(ledger, conversation.messages, conversation.now, self._modes, caveat, self._extend)
 
-    def scenes(self, conversation: Conversation) -> Iterator[tuple[int, Scene]]:
-        """Each assistant message's index, with the scene before it.
+    def baselines(self, conversation: Conversation) -> Iterator[tuple[int, Baseline]]:
+        """Each assistant message's index, with the baseline before it.
 
         The conversation's own tags apply before its last assistant message, as they did in the proxy.
         """
@@ -89,7 +89,10 @@ class Checker:
             ledger = ledger.fork() if due else ledger
             for batch in due:
                 ledger.enter(batch)
-            yield index, Scene(ledger, messages[:index], conversation.now, self._modes, summons=self._summons)
+            yield (
+                index,
+                Baseline(ledger, messages[:index], conversation.now, self._modes, extend=self._extend),
+            )
 
     def unchecked(self, check_id: str, reason: str, action: Action = "pass") -> Verdict:
         return Verdict(check_id, "unchecked", action, self.rules.revision, reason)

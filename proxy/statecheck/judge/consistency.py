@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from statecheck.claims.things import Fact
+from statecheck.claims.candidate import Candidate
+from statecheck.claims.context import Context
+from statecheck.facts.things import Fact
+from statecheck.folding.invariants import Breach, View, breaches, describe, forbidden_moves, identity, places
+from statecheck.folding.violations import evidence
 from statecheck.judge.findings import claimed_value, show
-from statecheck.judge.grounds import Grounds, evidence
-from statecheck.judge.invariants import Breach, View, breaches, describe, forbidden_moves, identity, places
-from statecheck.judge.ruling import Ruling
 from statecheck.judge.verdict import Finding
 from statecheck.state import paths
 from statecheck.state.document import Blocked, Document
@@ -16,32 +17,36 @@ from statecheck.state.paths import Path
 from statecheck.state.values import UNKNOWN, Json, Missing
 
 
-def broken_by(grounds: Grounds, rulings: Sequence[Ruling]) -> Iterator[tuple[Finding, list[Ruling]]]:
+def broken_by(context: Context, candidates: Sequence[Candidate]) -> Iterator[tuple[Finding, list[Candidate]]]:
     """Each invariant that the reply breaks, with the wrong claims that break it."""
     said = {
-        ruling.facts[0].path: ruling for ruling in rulings if ruling.asserted and _is_scalar(ruling.facts[0])
+        candidate.facts[0].path: candidate
+        for candidate in candidates
+        if candidate.asserted and _is_scalar(candidate.facts[0])
     }
-    if any(not ruling.agrees for ruling in said.values()):
-        yield from _duplicates_after_swaps(grounds, said)
-        yield from _rules_broken(grounds, said)
+    if any(not candidate.agrees for candidate in said.values()):
+        yield from _duplicates_after_swaps(context, said)
+        yield from _rules_broken(context, said)
 
 
 def _is_scalar(fact: Fact) -> bool:
     return not (fact.field.derived or fact.field.is_list or fact.field.type == "count")
 
 
-def _value(ruling: Ruling) -> Json:
-    assert ruling.claim is not None
-    return ruling.facts[0].stored if ruling.agrees else claimed_value(ruling.claim, ruling.facts[0])
+def _value(candidate: Candidate) -> Json:
+    assert candidate.claim is not None
+    return (
+        candidate.facts[0].stored if candidate.agrees else claimed_value(candidate.claim, candidate.facts[0])
+    )
 
 
 def _finding(
-    rule: str, involved: list[Ruling], explanation: str, expected: Json = None
-) -> tuple[Finding, list[Ruling]]:
+    rule: str, involved: list[Candidate], explanation: str, expected: Json = None
+) -> tuple[Finding, list[Candidate]]:
     """It is placed on a wrong claim, or on the one that completes the breach in a later sentence."""
-    culprits = [ruling for ruling in involved if not ruling.agrees]
-    last = max(involved, key=lambda ruling: ruling.start)
-    at = next((ruling for ruling in reversed(culprits) if ruling.passage is last.passage), last)
+    culprits = [candidate for candidate in involved if not candidate.agrees]
+    last = max(involved, key=lambda candidate: candidate.start)
+    at = next((candidate for candidate in reversed(culprits) if candidate.passage is last.passage), last)
     path = paths.show(culprits[-1].facts[0].path)
     return Finding(
         "invariant", path, _value(at), expected, at.start, at.end, explanation, rule=rule
@@ -49,11 +54,11 @@ def _finding(
 
 
 def _duplicates_after_swaps(
-    grounds: Grounds, said: dict[Path, Ruling]
-) -> Iterator[tuple[Finding, list[Ruling]]]:
-    state, checked = grounds.state, set[Path]()
-    for path, ruling in said.items():
-        if ruling.agrees or path in checked:
+    context: Context, said: dict[Path, Candidate]
+) -> Iterator[tuple[Finding, list[Candidate]]]:
+    state, checked = context.state, set[Path]()
+    for path, candidate in said.items():
+        if candidate.agrees or path in checked:
             continue
         member, group = state.swaps.group_of(path)
         members = sorted(other + path[len(member) :] for other in group)
@@ -72,42 +77,44 @@ def _duplicates_after_swaps(
                     for v in wrong
                     if not isinstance(v, Missing) and claimed[identity(v)] < held[identity(v)]
                 ]
-                yield _duplicate(grounds, involved, lost)
+                yield _duplicate(context, involved, lost)
 
 
-def _duplicate(grounds: Grounds, involved: list[Ruling], lost: list[Json]) -> tuple[Finding, list[Ruling]]:
-    holders = " and ".join(paths.show(ruling.facts[0].path) for ruling in involved[:4])
-    private = any(grounds.is_private(ruling.facts[0].path) for ruling in involved)
+def _duplicate(
+    context: Context, involved: list[Candidate], lost: list[Json]
+) -> tuple[Finding, list[Candidate]]:
+    holders = " and ".join(paths.show(candidate.facts[0].path) for candidate in involved[:4])
+    private = any(context.is_private(candidate.facts[0].path) for candidate in involved)
     lost = [] if private else lost
     explanation = (
         f"Swaps cannot duplicate a value, but the reply gives {show(_value(involved[-1]))} to {holders}"
     )
     explanation += f" and loses {' and '.join(map(show, lost[:4]))}." if lost else "."
     finding, culprits = _finding("swap", involved, explanation, lost[0] if len(lost) == 1 else None)
-    return _with_evidence(grounds, finding, culprits), culprits
+    return _with_evidence(context, finding, culprits), culprits
 
 
-def _with_evidence(grounds: Grounds, finding: Finding, culprits: list[Ruling]) -> Finding:
-    return replace(finding, evidence=evidence(grounds.state.cause(culprits[0].facts[0].path)))
+def _with_evidence(context: Context, finding: Finding, culprits: list[Candidate]) -> Finding:
+    return replace(finding, evidence=evidence(context.state.cause(culprits[0].facts[0].path)))
 
 
-def _rules_broken(grounds: Grounds, said: dict[Path, Ruling]) -> Iterator[tuple[Finding, list[Ruling]]]:
-    if not grounds.rules.invariants:
+def _rules_broken(context: Context, said: dict[Path, Candidate]) -> Iterator[tuple[Finding, list[Candidate]]]:
+    if not context.rules.invariants:
         return
-    root, described = grounds.state.root, Document(grounds.state.root)
-    for path, ruling in said.items():
+    root, described = context.state.root, Document(context.state.root)
+    for path, candidate in said.items():
         try:
-            described.put(path, _value(ruling))
+            described.put(path, _value(candidate))
         except Blocked:
             continue
-    for name, rule in grounds.rules.invariants.items():
-        conserved = grounds.ledger.watch.conserved.get(name, UNKNOWN)
+    for name, rule in context.rules.invariants.items():
+        conserved = context.ledger.watch.conserved.get(name, UNKNOWN)
         found: list[Breach] = list(breaches(rule, View(described.root, conserved)))
         if rule.allowed:
             found += forbidden_moves(rule, places(rule, root), places(rule, described.root))
         the_apps = {breach.paths for breach in breaches(rule, View(root, conserved))} if found else set()
         for breach in found:
             involved = [r for path, r in said.items() if any(paths.within(path, p) for p in breach.paths)]
-            if breach.paths not in the_apps and any(not ruling.agrees for ruling in involved):
-                finding, culprits = _finding(name, involved, describe(grounds.rules, name, breach))
-                yield _with_evidence(grounds, finding, culprits), culprits
+            if breach.paths not in the_apps and any(not candidate.agrees for candidate in involved):
+                finding, culprits = _finding(name, involved, describe(context.rules, name, breach))
+                yield _with_evidence(context, finding, culprits), culprits

@@ -25,8 +25,10 @@ def run_examples(checker: Checker) -> list[ExampleResult]:
 def _problems(checker: Checker, example: Example) -> Iterator[str]:
     call = example.tool_call
     try:
-        scene = checker.prepare(_conversation(example))
-        review = scene.review(example.reply, [ToolCall("reply", call.tool, dumps(call.args))] if call else [])
+        baseline = checker.prepare(_conversation(example))
+        review = baseline.review(
+            example.reply, [ToolCall("reply", call.tool, dumps(call.args))] if call else []
+        )
     except StateError as error:
         yield str(error)
         return

@@ -3,18 +3,18 @@
 from decimal import Decimal
 
 from statecheck.claims.binding import Anchor
-from statecheck.claims.literals import NUMERIC, Date, Value
 from statecheck.claims.passage import Claim
-from statecheck.claims.things import Fact
-from statecheck.judge.doubts.suspect import Suspect
-from statecheck.judge.grounds import evidence
+from statecheck.claims.values.doubts.suspect import Suspect
+from statecheck.facts.things import Fact
+from statecheck.folding.violations import evidence
 from statecheck.judge.restyle import restyle
-from statecheck.judge.secrets import withheld
 from statecheck.judge.verdict import Finding
+from statecheck.privacy.secrets import withheld
 from statecheck.ruleset.constraints import Kind
 from statecheck.state import paths
 from statecheck.state.history import Stamp
 from statecheck.state.values import DELETED, Json, dumps, known
+from statecheck.text.literals import NUMERIC, Date, Value
 
 _NEAR = 20  # characters
 _LONGEST_SHOWN = 80
@@ -40,6 +40,7 @@ def wrong_value(suspect: Suspect) -> Finding:
         end,
         explanation,
         binding="explicit" if explicit else "inferred",
+        certainty="certain" if explicit else "likely",
         evidence=evidence(stamp),
         replacement=_replacement(suspect, fact, expected)
         if (start, end) == (claim.start, claim.end)
@@ -106,7 +107,7 @@ def _expected(suspect: Suspect, fact: Fact) -> Json:
 
 
 def _cause(suspect: Suspect, fact: Fact) -> Stamp | None:
-    state = suspect.grounds.state
+    state = suspect.context.state
     if fact.field.derived:
         return state.cause(fact.thing.path)
     change = None if isinstance(fact.stored, dict) else next(state.changes(fact.path), None)

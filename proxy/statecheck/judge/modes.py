@@ -4,28 +4,41 @@ from dataclasses import replace
 from typing import cast
 
 from statecheck.judge.verdict import Action, Finding
+from statecheck.privacy.secrets import covers
 from statecheck.ruleset.rules import Rules
+from statecheck.state import paths
 
 
 class Modes:
-    """A rule's own mode comes first, then that of the finding's kind, then the proxy's."""
+    """A rule's own mode comes first, then its field's, then its kind's, then the proxy's."""
 
     def __init__(self, rules: Rules, default: str) -> None:
         self._rules, self._default = rules, default
         # By kind too, since an action, an invariant and a precondition may share a name.
         self._of_rule = {("invariant", name): rule.mode for name, rule in rules.invariants.items()}
         self._of_rule |= {("precondition", name): rule.mode for name, rule in rules.preconditions.items()}
-        modes = {default, *rules.modes.values(), *filter(None, self._of_rule.values())}
+        own = ((pattern, field) for pattern, field in rules.placed_fields if field.mode or field.enforce)
+        self._fields = sorted(own, key=lambda placed: (-len(placed[0]), placed[0].count(paths.ANY)))
+        self._enforce = "likely" if rules.enforce_inferred else rules.enforce
+        given = (*rules.modes.values(), *self._of_rule.values(), *(field.mode for _, field in self._fields))
+        modes = {default, *filter(None, given)}
         self.retrying = default != "off" and "retry" in modes
         self.enforcing = default != "off" and not modes <= {"off", "flag"}
 
     def apply(self, finding: Finding, correctable: bool) -> Finding | None:
         """`finding` with its action, or None if such findings are switched off."""
-        own = self._of_rule.get((finding.kind, finding.rule or ""))
-        mode = own or self._rules.modes.get(finding.kind) or self._default
+        path = paths.parse(finding.path) if finding.path and self._fields else ()
+        fields = [field for pattern, field in self._fields if covers((pattern,), path)]
+        mode = (
+            self._of_rule.get((finding.kind, finding.rule or ""))
+            or next((field.mode for field in fields if field.mode), None)
+            or self._rules.modes.get(finding.kind)
+            or self._default
+        )
         if "off" in (mode, self._default):
             return None
-        if finding.binding == "inferred" and not self._rules.enforce_inferred:
+        enforce = next((field.enforce for field in fields if field.enforce), self._enforce)
+        if finding.certainty == "likely" and enforce != "likely":
             mode = "flag"
         if mode == "correct" and not correctable:
             mode = "block"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from statecheck.claims.derived import Calculator, View
-from statecheck.judge.grounds import Grounds
+from statecheck.claims.context import Context
+from statecheck.facts.derived import Calculator, View
 from statecheck.judge.verdict import Finding
 from statecheck.ruleset.rules import names_tool
 from statecheck.ruleset.tool_events import place_of, read_arguments
@@ -11,13 +11,13 @@ from statecheck.state.conversation import ToolCall
 from statecheck.state.values import UNKNOWN, Json
 
 
-def rule_on_call(grounds: Grounds, call: ToolCall) -> Iterator[Finding | bool]:
+def check_call(context: Context, call: ToolCall) -> Iterator[Finding | bool]:
     """For each precondition on the call: a finding, True if it holds, or False if that cannot be told."""
-    for name, rule in grounds.rules.preconditions.items():
+    for name, rule in context.rules.preconditions.items():
         if not names_tool(rule.tools, call.name):
             continue
         arguments = read_arguments(call)
-        holds = rule.require(lambda word, given=arguments: _lookup(grounds, given, word))  # type: ignore[misc]
+        holds = rule.require(lambda word, given=arguments: _lookup(context, given, word))  # type: ignore[misc]
         if holds is UNKNOWN or holds:
             yield holds is not UNKNOWN
         else:
@@ -28,18 +28,18 @@ def rule_on_call(grounds: Grounds, call: ToolCall) -> Iterator[Finding | bool]:
             )
 
 
-def _lookup(grounds: Grounds, arguments: Json, name: str) -> Json:
+def _lookup(context: Context, arguments: Json, name: str) -> Json:
     """`args`, `now`, the record whose key the arguments give by the name of its entity, or the state."""
     if name == "args":
         return arguments
     if name == "now":
-        return grounds.now or UNKNOWN
-    catalog, entity = grounds.catalog, grounds.rules.entities.get(name)
-    calculator = Calculator(catalog, grounds.state, grounds.now)
+        return context.now or UNKNOWN
+    catalog, entity = context.catalog, context.rules.entities.get(name)
+    calculator = Calculator(catalog, context.state, context.now)
     if name == "every()":
         return lambda kind: [View(calculator, thing) for thing in catalog.of_kind.get(kind, ())]
     if entity is None or entity.inside is not None:
-        return grounds.state.get((name,))
-    path = place_of(grounds.rules, name, arguments)
+        return context.state.get((name,))
+    path = place_of(context.rules, name, arguments)
     thing = catalog.things.get(path) if path is not None else None
     return View(calculator, thing) if thing else UNKNOWN

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from statecheck.claims.intake import Intake
-from statecheck.claims.layout import Unit
-from statecheck.judge.grounds import Grounds
-from statecheck.judge.hearing import Hearing
+from statecheck.claims.context import Context
 from statecheck.judge.modes import Modes
-from statecheck.judge.preconditions import rule_on_call
+from statecheck.judge.pipeline import Pipeline
+from statecheck.judge.preconditions import check_call
 from statecheck.judge.verdict import Finding, Review
 from statecheck.state.conversation import ToolCall
 from statecheck.state.errors import LimitExceeded
+from statecheck.text.intake import Intake
+from statecheck.text.layout import Unit
 
 MAX_REPLY_LENGTH = 2_000_000
 
@@ -19,10 +19,10 @@ MAX_REPLY_LENGTH = 2_000_000
 class Reading:
     """However the text is split, the findings and the final `cleared` are the same."""
 
-    def __init__(self, grounds: Grounds, modes: Modes, choice: int, structured: bool) -> None:
-        self._grounds, self._modes, self._choice, self._structured = grounds, modes, choice, structured
+    def __init__(self, context: Context, modes: Modes, choice: int, structured: bool) -> None:
+        self._context, self._modes, self._choice, self._structured = context, modes, choice, structured
         self._intake = Intake(structured)
-        self._hearing: Hearing | None = None
+        self._pipeline: Pipeline | None = None
         self._pieces: list[str] = []
         self._length = 0
         self.cleared = 0
@@ -50,27 +50,29 @@ class Reading:
 
     def _review(self, tool_calls: Sequence[ToolCall]) -> Review:
         self._read("", final=True)
-        rulings = self._hearing.rulings if self._hearing else []
-        findings = self._hearing.settle(self._modes, self.cleared, tool_calls) if self._hearing else []
-        on_calls = [outcome for call in tool_calls for outcome in rule_on_call(self._grounds, call)]
+        candidates = self._pipeline.candidates if self._pipeline else []
+        findings = self._pipeline.settle(self._modes, self.cleared, tool_calls) if self._pipeline else []
+        on_calls = [outcome for call in tool_calls for outcome in check_call(self._context, call)]
         refused = (
             self._modes.apply(outcome, correctable=False)
             for outcome in on_calls
             if isinstance(outcome, Finding)
         )
         findings += filter(None, refused)
-        judged = sum(ruling.judged for ruling in rulings) + sum(outcome is not False for outcome in on_calls)
-        secrets = self._grounds.secrets
+        judged = sum(candidate.judged for candidate in candidates) + sum(
+            outcome is not False for outcome in on_calls
+        )
+        secrets = self._context.secrets
         return Review(
             tuple(replace(secrets.redact(finding), choice=self._choice) for finding in findings),
             claims=judged,
-            abstained=len(rulings) + len(on_calls) - judged,
-            notes=tuple(ruling.note(secrets) for ruling in rulings),
+            abstained=len(candidates) + len(on_calls) - judged,
+            notes=tuple(candidate.note(secrets) for candidate in candidates),
         )
 
     def _reads_true(self, corrected: str, review: Review, tool_calls: Sequence[ToolCall]) -> bool:
         """A correction goes out only if, read afresh, it makes the same claims and they now agree."""
-        again = Reading(self._grounds, self._modes, self._choice, self._structured)
+        again = Reading(self._context, self._modes, self._choice, self._structured)
         again.feed(corrected)
         second = again._review(tool_calls)
         return (
@@ -82,13 +84,13 @@ class Reading:
     def _read(self, text: str, final: bool) -> None:
         for units, consumed in self._intake.feed(text, final):
             for unit in units:
-                self._hear(unit)
-            if self._hearing is None or not self._hearing.suspect:
+                self._add(unit)
+            if self._pipeline is None or not self._pipeline.suspect:
                 self.cleared = max(self.cleared, consumed)
 
-    def _hear(self, unit: Unit) -> None:
-        # With no state, no actions to report and no witness, nothing in the text can be judged.
-        grounds = self._grounds
-        if grounds.state.version or grounds.rules.actions or grounds.rules.invariants or grounds.witness:
-            self._hearing = self._hearing or Hearing(self._grounds)
-            self._hearing.hear(unit)
+    def _add(self, unit: Unit) -> None:
+        # With no state, no actions to report and no extension, nothing in the text can be judged.
+        context = self._context
+        if context.state.version or context.rules.actions or context.rules.invariants or context.extension:
+            self._pipeline = self._pipeline or Pipeline(self._context)
+            self._pipeline.add(unit)

@@ -3,10 +3,10 @@
 import re
 from decimal import Decimal
 
-from statecheck.claims.literals import MONTHS, NUMERIC, SMALL_NUMBERS, Date, Value
 from statecheck.claims.passage import Claim
-from statecheck.claims.things import Fact
+from statecheck.facts.things import Fact
 from statecheck.state.values import EXACT, Json
+from statecheck.text.literals import MONTHS, NUMERIC, SMALL_NUMBERS, Date, Value
 
 _FIGURE = re.compile(
     r"(?P<sign>[-+]?)(?P<before>[^\d+-]*)(?P<digits>\d[\d,]*(?:\.\d+)?)(?P<after> ?[%€£]| [A-Za-z]+)?"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from statecheck.folding.violations import Evidence, Violation
 from statecheck.ruleset.constraints import Kind
 from statecheck.state.values import dumps
 
@@ -12,20 +13,13 @@ SCHEMA = 1
 Outcome = Literal["agree", "disagree", "no_claims", "unchecked"]
 Action = Literal["pass", "flag", "correct", "retry", "block"]
 Binding = Literal["explicit", "inferred"]
+Certainty = Literal["certain", "likely", "confirmed"]
 
 _MILDEST_FIRST: tuple[Action, ...] = ("pass", "flag", "correct", "retry", "block")
 
 
 def strictest(actions: Iterable[Action]) -> Action:
     return max(actions, key=_MILDEST_FIRST.index, default="pass")
-
-
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    """The event behind the true value: its number, counted from 1, and where it came from."""
-
-    event: int
-    source: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +39,8 @@ class Finding:
     evidence: Evidence | None = None
     action: Action = "flag"
     replacement: str | None = None  # what belongs at start:end, where a correction is safe
+    score: float = 1.0
+    certainty: Certainty = "certain"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -56,19 +52,12 @@ class Finding:
             "end": self.end,
             "choice": self.choice,
             "binding": self.binding,
+            "score": self.score,
+            "certainty": self.certainty,
             "rule": self.rule,
             "evidence": asdict(self.evidence) if self.evidence else None,
             "explanation": self.explanation,
         }
-
-
-@dataclass(frozen=True, slots=True)
-class Violation:
-    """An invariant that the app's own events broke."""
-
-    rule: str
-    evidence: Evidence
-    explanation: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +78,8 @@ class Note:
     outcome: Literal["agrees", "disagrees", "passed_over"]
     reason: str  # one of a small set of phrases, so that reasons can be counted
     path: str | None = None
+    score: float | None = None  # None where there was nothing to score
+    features: tuple[str, ...] = ()  # those that moved the score most, in plain words
 
 
 @dataclass(frozen=True, slots=True)

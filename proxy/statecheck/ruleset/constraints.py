@@ -7,9 +7,8 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from statecheck.ruleset.primitives import Formula, Section, Several, StatePath, Text
+from statecheck.ruleset.primitives import Formula, Mode, Section, Several, StatePath, Text
 
-Mode = Literal["off", "flag", "correct", "retry", "block"]
 Kind = Literal[
     "stale",
     "misattributed",

@@ -4,7 +4,17 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from statecheck.ruleset.primitives import Formula, MaxAge, Pattern, Section, Several, StatePath, Text
+from statecheck.ruleset.primitives import (
+    Enforce,
+    Formula,
+    MaxAge,
+    Mode,
+    Pattern,
+    Section,
+    Several,
+    StatePath,
+    Text,
+)
 
 BUILT_IN_TYPES = ("number", "money", "percent", "date", "time", "boolean", "text", "name", "count")
 
@@ -52,6 +62,10 @@ class FieldRule(Section):
     """Its true value is never shown."""
     max_age: MaxAge | None = None
     """How long a value can be trusted: 30s, 5m, 2h, or 3 turns."""
+    mode: Mode | None = None
+    """What is done about findings on this field, if not what their kind or the proxy says."""
+    enforce: Enforce | None = None
+    """The least certainty at which findings on this field do more than flag."""
 
     @model_validator(mode="before")
     @classmethod

@@ -2,7 +2,7 @@
 
 import re
 from datetime import timedelta
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, WithJsonSchema, model_validator
 
@@ -10,6 +10,8 @@ from statecheck.ruleset.expressions import Expression
 from statecheck.state import paths
 
 T = TypeVar("T")
+Mode = Literal["off", "flag", "correct", "retry", "block"]
+Enforce = Literal["certain", "likely"]
 
 _AGE = re.compile(r"(\d{1,9}) ?(turn|s|second|m|minute|h|hour|d|day)s?")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}

@@ -7,11 +7,11 @@ from typing import Literal
 
 from pydantic import PrivateAttr
 
-from statecheck.ruleset.constraints import Example, Invariant, Mode, Precondition
+from statecheck.ruleset.constraints import Example, Invariant, Precondition
 from statecheck.ruleset.context import Context
 from statecheck.ruleset.domain import ActionRule, Clock, EntityRule, FieldRule, ToolRule, TypeRule
 from statecheck.ruleset.lines import Lines
-from statecheck.ruleset.primitives import Age, Pattern, Section, Several, StatePath, Text
+from statecheck.ruleset.primitives import Age, Enforce, Mode, Pattern, Section, Several, StatePath, Text
 from statecheck.state.paths import ANY, Path, parse
 
 # The look-ahead spares a result that begins {"error": null or {"failed": 0.
@@ -47,8 +47,10 @@ class Rules(Section):
     """Replaces a blocked reply."""
     modes: dict[Text, Mode] = {}
     """A mode for each kind of finding that should not follow the proxy's."""
+    enforce: Enforce = "certain"
+    """The least certainty at which a finding does more than flag."""
     enforce_inferred: bool = False
-    """Let findings whose subject was inferred do more than flag."""
+    """The same as `enforce: likely`."""
     tags: Tags = Tags()
     redact: Redact = Redact()
     clock: Clock | None = None

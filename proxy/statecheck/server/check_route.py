@@ -11,8 +11,8 @@ from statecheck.api import new_check_id
 from statecheck.assembly import build_checker
 from statecheck.gate.policy import Policy
 from statecheck.gate.text import Decision, Gate
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
-from statecheck.judge.scene import Scene
 from statecheck.ruleset.rules import Rules
 from statecheck.server import headers, models
 from statecheck.server.api import (
@@ -54,18 +54,20 @@ def check_route(services: Services) -> Router:
         asked = await compute(len(body), lambda: read_asked(body, checker.rules, services.tag_secret))
         conversation, session, admission = asked.request.conversation, None, None
         if asked.request.session is None:
-            scene = await compute(len(body), lambda: checker.prepare(conversation))
+            baseline = await compute(len(body), lambda: checker.prepare(conversation))
         else:
             services.door.admit(request.headers, "events", "review")
             session = SessionKey(tenant, asked.request.session)
             admission = await _preview(services, session, conversation, checker.rules)
-            scene = checker.scene(admission.ledger, conversation)
-        if scene.has_witness:
-            await asyncio.to_thread(scene.survey)
-        work = len(body) + scene.size + REPLY_WEIGHT * sum(len(choice.text) for choice in asked.reply.choices)
-        decision, answer = await compute(work, lambda: _judge(checker, scene, asked, services.policy))
+            baseline = checker.baseline(admission.ledger, conversation)
+        if baseline.has_extension:
+            await asyncio.to_thread(baseline.warm_up)
+        work = (
+            len(body) + baseline.size + REPLY_WEIGHT * sum(len(choice.text) for choice in asked.reply.choices)
+        )
+        decision, answer = await compute(work, lambda: _judge(checker, baseline, asked, services.policy))
 
-        admitted = Admitted(tenant, asked.request, scene, session=session, admission=admission)
+        admitted = Admitted(tenant, asked.request, baseline, session=session, admission=admission)
         admitted.seconds = time.perf_counter() - started
         client = Client(request.scope, request.receive, request.send)
         report = Report(services, client, admitted, decision.verdict.check_id)
@@ -95,15 +97,15 @@ async def _preview(
     return admission
 
 
-def _judge(checker: Checker, scene: Scene, asked: Asked, policy: Policy) -> tuple[Decision, Json]:
-    decision = Gate(checker, scene, new_check_id(), replace(policy, expose_findings=False)).finish(
+def _judge(checker: Checker, baseline: Baseline, asked: Asked, policy: Policy) -> tuple[Decision, Json]:
+    decision = Gate(checker, baseline, new_check_id(), replace(policy, expose_findings=False)).finish(
         asked.reply
     )
     if decision.attempts:  # the retry is the caller's to make
         decision = replace(decision, verdict=decision.attempts[0].verdict, attempts=())
     verdict, first = decision.verdict, asked.reply.choices[0]
     if asked.complete and verdict.verdict != "unchecked":
-        verdict = scene.with_omissions(verdict, first.text)
+        verdict = baseline.with_omissions(verdict, first.text)
     answer = verdict.to_dict()
     if verdict.action == "correct":
         edit = decision.changes.edits.get(first.index)

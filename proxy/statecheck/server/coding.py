@@ -11,7 +11,7 @@ from statecheck.context.code.questions import questions
 from statecheck.context.code.stubs import Settled, stale_records
 from statecheck.context.code.tape import Tape, tape_of
 from statecheck.context.proposal import Proposal
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 from statecheck.server.arbiter import Arbiter
 from statecheck.server.intake import Admitted
 from statecheck.server.services import Services
@@ -21,15 +21,15 @@ from statecheck.state.conversation import Message
 _workspace = cache(Workspace)
 
 
-async def propose(services: Services, admitted: Admitted, scene: Scene) -> Proposal:
-    context, settings = scene.rules.context, services.settings
+async def propose(services: Services, admitted: Admitted, baseline: Baseline) -> Proposal:
+    context, settings = baseline.rules.context, services.settings
     rules = context.coding
     if rules is None or not (rules.rewrite_in_flag_mode or services.rules.checker.enforcing):
         return Proposal()
     messages = admitted.request.conversation.messages
     # Always in a thread: the cost goes by lines and writes, of which a small request can hold many.
     tape = await asyncio.to_thread(tape_of, messages, rules)
-    settled = await _settled(services.arbiter, tape, messages, scene) if services.arbiter else {}
+    settled = await _settled(services.arbiter, tape, messages, baseline) if services.arbiter else {}
     sources: dict[str, str] = {}
     may_see = not settings.keys or admitted.tenant == settings.workspace_tenant
     if settings.workspace and may_see and rules.neighbour_tokens and tape.writes:
@@ -37,14 +37,16 @@ async def propose(services: Services, admitted: Admitted, scene: Scene) -> Propo
 
     def proposal() -> Proposal:
         stubs = batched(stale_records(tape, messages, rules, settled), messages, context.batch_tokens)
-        return Proposal(stubs, neighbours(tape, sources, rules.neighbour_tokens, scene.grounds.secrets.mask))
+        return Proposal(
+            stubs, neighbours(tape, sources, rules.neighbour_tokens, baseline.context.secrets.mask)
+        )
 
     return await asyncio.to_thread(proposal)
 
 
-async def _settled(arbiter: Arbiter, tape: Tape, messages: Sequence[Message], scene: Scene) -> Settled:
+async def _settled(arbiter: Arbiter, tape: Tape, messages: Sequence[Message], baseline: Baseline) -> Settled:
     asked = await asyncio.to_thread(lambda: list(questions(tape, messages)))
-    answers = await arbiter.answers([scene.grounds.secrets.mask(question.prompt) for question in asked])
+    answers = await arbiter.answers([baseline.context.secrets.mask(question.prompt) for question in asked])
     settled: dict[int, frozenset[int]] = defaultdict(frozenset)
     for question, answer in zip(asked, answers, strict=True):
         if ended := question.ended(answer):

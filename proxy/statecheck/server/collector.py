@@ -15,7 +15,7 @@ from datetime import UTC, datetime, timedelta
 from statecheck.cases.notices import Notice
 from statecheck.cases.record import Origin, build_case
 from statecheck.gate.text import Decision
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 from statecheck.server.backlog import Backlog
 from statecheck.server.recorder import credentials, own_secrets, weight
 from statecheck.server.settings import Settings
@@ -44,7 +44,7 @@ class Checked:
     session: str | None
     session_id: int | None
     request: Request
-    scene: Scene | Failure
+    baseline: Baseline | Failure
     decision: Decision
     model: str
     trace_id: str | None
@@ -71,7 +71,7 @@ class Collector:
         # Shared with the thread, under the lock.
         self._lock = threading.Lock()
         self._counts = _Counts()
-        self._offered: deque[tuple[Checked, Scene, float, int]] = deque()
+        self._offered: deque[tuple[Checked, Baseline, float, int]] = deque()
         self._queued_bytes = 0
         # The thread's own.
         self._backlog = Backlog(self._writer, self._settle)
@@ -89,13 +89,13 @@ class Collector:
         if not verdict.findings and random.random() >= self._settings.sample:
             return
         # Without a state there is nothing to replay, and no telling what to redact.
-        if isinstance(exchange.scene, Failure) or not exchange.decision.reply.choices:
+        if isinstance(exchange.baseline, Failure) or not exchange.decision.reply.choices:
             return
         size = weight(exchange.request, exchange.decision.reply) + _OVERHEAD_BYTES
         if self._closed:
             self._drop("shutdown")
         elif self._reserve(size):
-            self._offered.append((exchange, exchange.scene, now, size))
+            self._offered.append((exchange, exchange.baseline, now, size))
 
     async def run(self) -> None:
         while not self._closed:
@@ -135,14 +135,14 @@ class Collector:
             self._writer.prune(datetime.now(UTC))
             self._prune_at = time.monotonic() + _PRUNE_SECONDS
 
-    def _build(self, exchange: Checked, scene: Scene, now: float, reserved: int) -> None:
+    def _build(self, exchange: Checked, baseline: Baseline, now: float, reserved: int) -> None:
         decision = exchange.decision
         origin = Origin(datetime.fromtimestamp(now, UTC), exchange.model, exchange.session, exchange.trace_id)
         self._release(reserved)
         try:
             record = build_case(
                 exchange.request,
-                scene,
+                baseline,
                 decision.original,
                 decision.verdict,
                 origin,
@@ -160,7 +160,7 @@ class Collector:
             self._backlog.add(case)
             grouped_by = (each for each in decision.verdict.findings if each.choice == record["choice"])
             if self._webhook and (finding := next(grouped_by, None)):
-                self._notices[case.id] = Notice.of(finding, scene.rules)
+                self._notices[case.id] = Notice.of(finding, baseline.rules)
 
     def _announce(self, case: NewCase) -> None:
         if self._webhook and (notice := self._notices.get(case.id)):

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from functools import partial
 
 from statecheck.gate.text import CRASHED
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
-from statecheck.judge.scene import Scene
 from statecheck.server.bodies import Refused, Screen, decompressed, read_up_to, resumed
 from statecheck.server.client import Client
 from statecheck.server.compute import compute
@@ -43,8 +43,8 @@ _UNKNOWN_ENCODING = Problem(
 class Admitted:
     tenant: str
     request: Request
-    scene: Scene | Failure
-    fold: Callable[[], Scene | Failure] | None = None  # gives the real scene, where that could wait
+    baseline: Baseline | Failure
+    fold: Callable[[], Baseline | Failure] | None = None  # gives the real baseline, where that could wait
     size: int = 0
     seconds: float = 0.0
     recordable: bool = False
@@ -75,7 +75,7 @@ class Intake:
             admitted.size = len(body)
             if admitted.request.background:
                 self.services.let_unchecked("Background responses")
-            if admitted.scene is _PENDING:
+            if admitted.baseline is _PENDING:
                 await self._build_state(admitted)
             admitted.seconds = time.perf_counter() - started
             return admitted
@@ -106,9 +106,9 @@ class Intake:
                 admitted.session = SessionKey(self.tenant, name)
             if request.problem:
                 raise request.problem
-            admitted.scene = _PENDING
+            admitted.baseline = _PENDING
         except StateError as error:
-            admitted.scene = self._failure(error)
+            admitted.baseline = self._failure(error)
         return admitted
 
     async def _build_state(self, admitted: Admitted) -> None:
@@ -116,7 +116,7 @@ class Intake:
             try:
                 conversation = await thread.recall(admitted.request.conversation)
             except StoreError:
-                admitted.scene = STORE_DOWN
+                admitted.baseline = STORE_DOWN
                 return
             if admitted.session:  # which holds the state of the turns that are not known here
                 conversation = replace(conversation, is_whole=True)
@@ -126,13 +126,13 @@ class Intake:
         if admitted.session and self.services.store:
             await self._join(admitted, self.services.store, admitted.session)
         elif admitted.session:
-            admitted.scene = _NO_STORE
+            admitted.baseline = _NO_STORE
         elif self.checker.enforcing:
-            admitted.scene = await compute(admitted.size, fold)
+            admitted.baseline = await compute(admitted.size, fold)
         else:  # nothing that folding finds could stop the request, so it need not wait
             admitted.fold = fold
 
-    def _fold(self, conversation: Conversation) -> Scene | Failure:
+    def _fold(self, conversation: Conversation) -> Baseline | Failure:
         try:
             return self.checker.prepare(conversation)
         except Exception as error:
@@ -145,9 +145,9 @@ class Intake:
                 lambda: store.sessions.admit(key, conversation, rules), queue=key
             )
         except Exception as error:
-            admitted.scene = self._failure(error)
+            admitted.baseline = self._failure(error)
         else:
-            admitted.scene = self.checker.scene(admitted.admission.ledger, conversation)
+            admitted.baseline = self.checker.baseline(admitted.admission.ledger, conversation)
 
     def _screen(self, body: bytes, problem: Problem) -> Screen:
         """A body that cannot be read may go on only if nothing is enforced and it shows no sign of a tag."""

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from statecheck.gate.text import Decision, Gate
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
-from statecheck.judge.news import News
-from statecheck.judge.scene import Scene
+from statecheck.judge.later_writes import LaterWrites
 from statecheck.server.compute import REPLY_WEIGHT, compute, is_quick
 from statecheck.server.intake import STORE_DOWN, Admitted
 from statecheck.server.report import Report
@@ -28,7 +28,7 @@ class Judge:
         structured = admitted.request.structured
         self.gate = Gate(
             checker,
-            admitted.scene,
+            admitted.baseline,
             report.check_id,
             services.policy,
             structured=structured,
@@ -51,17 +51,17 @@ class Judge:
         async with self._folding:
             admitted, started = self._admitted, time.perf_counter()
             if admitted.fold is not None:
-                admitted.scene = self.gate.scene = await compute(admitted.size, admitted.fold)
+                admitted.baseline = self.gate.baseline = await compute(admitted.size, admitted.fold)
                 admitted.fold = None
                 self.report.check_seconds += time.perf_counter() - started
 
     async def _get_ready(self) -> None:
         await self.fold()
         admitted, started = self._admitted, time.perf_counter()
-        if isinstance(scene := admitted.scene, Scene) and (
-            scene.has_witness or not is_quick(admitted.size + scene.size)
+        if isinstance(baseline := admitted.baseline, Baseline) and (
+            baseline.has_extension or not is_quick(admitted.size + baseline.size)
         ):
-            await asyncio.to_thread(scene.survey)
+            await asyncio.to_thread(baseline.warm_up)
         self.report.check_seconds += time.perf_counter() - started
         self._is_ready = True
 
@@ -83,7 +83,7 @@ class Judge:
         """Before the client has the end of the reply, so that its next request finds everything in place."""
         admitted = self._admitted
         if decision and self.report.decided(decision) and admitted.thread:
-            if isinstance(admitted.scene, Failure) and admitted.scene.code in _BAD_EVENTS:
+            if isinstance(admitted.baseline, Failure) and admitted.baseline.code in _BAD_EVENTS:
                 admitted.thread.own = None
             await admitted.thread.keep(decision.reply, admitted.session.name if admitted.session else None)
 
@@ -95,8 +95,8 @@ class Judge:
         try:
             since = await store.call(lambda: store.sessions.since(key, admission), queue=key)
         except StoreError:
-            gate.news = STORE_DOWN
+            gate.later_writes = STORE_DOWN
             return
         if since:
-            later = gate.checker.scene(since[0], self._admitted.request.conversation)
-            gate.news = News(later, since[1])
+            later = gate.checker.baseline(since[0], self._admitted.request.conversation)
+            gate.later_writes = LaterWrites(later, since[1])

@@ -50,7 +50,7 @@ class Report:
         return True
 
     def publish(self, decision: Decision) -> None:
-        services, request, scene = self._services, self._admitted.request, self._admitted.scene
+        services, request, baseline = self._services, self._admitted.request, self._admitted.baseline
         verdict, reply = decision.verdict, decision.reply
         code = decision.failure.code if decision.failure else None
         # A name that the provider has not answered to could be anything, and must not use up a label.
@@ -60,9 +60,9 @@ class Report:
         services.metrics.check_seconds.observe(self.check_seconds, self.span.exemplar)
         if self._admitted.admission:
             services.metrics.events_applied.inc(self._admitted.admission.events)
-        elif not isinstance(scene, Failure):
-            services.metrics.events_applied.inc(scene.events_applied)
-            services.metrics.events_failed.inc(scene.events_failed)
+        elif not isinstance(baseline, Failure):
+            services.metrics.events_applied.inc(baseline.events_applied)
+            services.metrics.events_failed.inc(baseline.events_failed)
         self.span.evaluated(verdict, reply, code)
         if reply.errored:
             self.upstream_failed("error_in_reply")
@@ -93,7 +93,7 @@ class Report:
                 session=session,
                 session_id=admitted.admission.head.id if admitted.admission else None,
                 request=admitted.request,
-                scene=admitted.scene,
+                baseline=admitted.baseline,
                 decision=decision,
                 model=model,
                 trace_id=self.span.trace_id,

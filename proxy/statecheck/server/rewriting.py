@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 from statecheck.server.compute import compute
 from statecheck.server.intake import Admitted
 from statecheck.server.judging import Judge
@@ -24,23 +24,23 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """What a feature may draw on. The scene and the conversation are those of the app's own request."""
+    """What a feature may draw on. The baseline and the conversation are those of the app's own request."""
 
     services: Services
     admitted: Admitted
-    scene: Scene
+    baseline: Baseline
 
 
 async def _grounding(call: Call) -> "Proposal":
     from statecheck.context.grounding.feature import ground
 
-    return await compute(call.admitted.size + call.scene.size, lambda: ground(call.scene.grounds))
+    return await compute(call.admitted.size + call.baseline.size, lambda: ground(call.baseline.context))
 
 
 async def _coding(call: Call) -> "Proposal":
     from statecheck.server.coding import propose
 
-    return await propose(call.services, call.admitted, call.scene)
+    return await propose(call.services, call.admitted, call.baseline)
 
 
 # In this order: of two stubs for one message the earlier feature's stands, and notes follow one another.
@@ -56,8 +56,8 @@ async def rewritten(services: Services, api: Api, admitted: Admitted, judge: Jud
     await judge.fold()
     try:
         if not (outcome := await left_alone(api, admitted)):
-            assert isinstance(admitted.scene, Scene)
-            call = Call(services, admitted, admitted.scene)
+            assert isinstance(admitted.baseline, Baseline)
+            call = Call(services, admitted, admitted.baseline)
             proposals = _fitted(api, request, {name: await FEATURES[name](call) for name in names})
             body = await compute(admitted.size, lambda: _applied(api, request, proposals))
             for name, proposal in proposals.items():
@@ -74,7 +74,7 @@ async def rewritten(services: Services, api: Api, admitted: Admitted, judge: Jud
 async def left_alone(api: Api, admitted: Admitted) -> str:
     """Why no feature may change this request, if that is so."""
     request = admitted.request
-    if not isinstance(admitted.scene, Scene):
+    if not isinstance(admitted.baseline, Baseline):
         return "no_state"
     if request.continuation and request.continuation.conversation:
         return "kept_by_provider"  # where a note would stay among the app's own items

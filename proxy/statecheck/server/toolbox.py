@@ -7,7 +7,7 @@ from statecheck.context.proposal import tokens
 from statecheck.context.tools import rounds
 from statecheck.context.tools.catalog import offered
 from statecheck.context.tools.desk import Desk
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 from statecheck.ruleset.state_tools import StateTools
 from statecheck.server.compute import compute, in_thread
 from statecheck.server.intake import Admitted
@@ -25,8 +25,8 @@ class Toolbox:
     def __init__(
         self, settings: StateTools, api: Api, admitted: Admitted, store: Store | None, kept: Mapping[str, str]
     ) -> None:
-        request, scene = admitted.request, admitted.scene
-        assert isinstance(scene, Scene)
+        request, baseline = admitted.request, admitted.baseline
+        assert isinstance(baseline, Baseline)
         self.settings = settings
         self._api, self._admitted, self._store = api, admitted, store
         self._messages = request.conversation.messages
@@ -38,7 +38,7 @@ class Toolbox:
         self._calls: list[str] = []
         self._desk = Desk(
             settings,
-            scene,
+            baseline,
             self._messages,
             lambda: api.tooling.documents(rawjson.loads(request.body)),
             kept,

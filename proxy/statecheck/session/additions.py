@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain
 
-from statecheck.judge.ledger import Batch, Ledger, batches
+from statecheck.folding.ledger import Batch, Ledger, batches
 from statecheck.ruleset.lines import Lines, is_system
 from statecheck.session import prompts
 from statecheck.session.digests import digest, event_digest, result_digest

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from statecheck.judge.ledger import Ledger
-from statecheck.judge.snapshot import freeze, thaw
+from statecheck.folding.ledger import Ledger
+from statecheck.folding.snapshot import freeze, thaw
 from statecheck.ruleset.rules import Rules
 from statecheck.session.entries import Entry, Turn
 from statecheck.state.fold import State

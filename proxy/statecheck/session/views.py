@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from statecheck.judge.masking import MASK
-from statecheck.judge.secrets import Secrets, covers, is_private
+from statecheck.privacy.masking import MASK
+from statecheck.privacy.secrets import Secrets, covers, is_private
 from statecheck.ruleset.rules import Rules
 from statecheck.session.history import Page
 from statecheck.state import paths

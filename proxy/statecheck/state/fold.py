@@ -13,7 +13,7 @@ from statecheck.state.swaps import SwapGroups
 from statecheck.state.values import DELETED, UNKNOWN, Json, Missing, Partial, add, is_number, remainder, same
 
 
-class Deed(NamedTuple):
+class DoneAction(NamedTuple):
     """Something that was done: an `action` event."""
 
     name: str
@@ -23,7 +23,7 @@ class Deed(NamedTuple):
 
     @property
     def parts(self) -> list[Json]:
-        """Its value as a list, since one deed may move several amounts."""
+        """Its value as a list, since one action may move several amounts."""
         return self.value if isinstance(self.value, list) else [self.value]
 
 
@@ -38,7 +38,7 @@ class State:
         "_document",
         "_durable",
         "_seen",
-        "deeds",
+        "done_actions",
         "dropped_actions",
         "failed",
         "history",
@@ -53,8 +53,8 @@ class State:
         self.history = History()
         self._seen: dict[str, Event] = {}
         self.swaps = SwapGroups()
-        self.deeds: list[Deed] = []
-        self.dropped_actions: frozenset[str] = frozenset()  # the names of deeds that a snapshot left out
+        self.done_actions: list[DoneAction] = []
+        self.dropped_actions: frozenset[str] = frozenset()  # the names of actions that a snapshot left out
         self.version = 0  # events applied
         self.failed = 0  # those of them that could only make their target unknown
 
@@ -67,7 +67,11 @@ class State:
     def fork(self) -> "State":
         copy = State(durable=self._durable)
         copy._document, copy.history = self._document.fork(), self.history.fork()
-        copy._seen, copy.swaps, copy.deeds = dict(self._seen), self.swaps.fork(), list(self.deeds)
+        copy._seen, copy.swaps, copy.done_actions = (
+            dict(self._seen),
+            self.swaps.fork(),
+            list(self.done_actions),
+        )
         copy.version, copy.failed, copy.dropped_actions = self.version, self.failed, self.dropped_actions
         return copy
 
@@ -218,7 +222,7 @@ class State:
         raise _CannotApply
 
     def _action(self, event: Event, stamp: Stamp) -> None:
-        self.deeds.append(Deed(event.name, event.path, event.value, stamp))
+        self.done_actions.append(DoneAction(event.name, event.path, event.value, stamp))
 
 
 def _position(items: list[Json], wanted: Json) -> int:

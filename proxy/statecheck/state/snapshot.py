@@ -4,14 +4,14 @@ from collections.abc import Container
 from datetime import datetime
 
 from statecheck.state.codec import decode, encode
-from statecheck.state.fold import Deed, State
+from statecheck.state.fold import DoneAction, State
 from statecheck.state.history import History, ListEdit, Stamp, Write
 from statecheck.state.paths import Path, parse, show
 from statecheck.state.swaps import SwapGroups
 from statecheck.state.values import UNKNOWN, Json, Missing, Partial
 
 WRITES_KEPT = 100  # of each path
-DEEDS_KEPT = 1000
+ACTIONS_KEPT = 1000
 GONE_KEPT = 200  # paths that are deleted or unknown
 
 
@@ -31,11 +31,13 @@ def freeze(state: State) -> dict[str, Json]:
             if path not in dropped
         ],
         "dropped_until": max([state.history.dropped_until, *dropped.values()]),
-        "dropped_actions": sorted(state.dropped_actions | {deed.name for deed in state.deeds[:-DEEDS_KEPT]}),
+        "dropped_actions": sorted(
+            state.dropped_actions | {done.name for done in state.done_actions[:-ACTIONS_KEPT]}
+        ),
         "swapped": [sorted(map(show, group)) for group in state.swaps.groups()],
         "actions": [
-            {"name": deed.name, "path": show(deed.path), "value": encode(deed.value), **_stamp(deed.stamp)}
-            for deed in state.deeds[-DEEDS_KEPT:]
+            {"name": done.name, "path": show(done.path), "value": encode(done.value), **_stamp(done.stamp)}
+            for done in state.done_actions[-ACTIONS_KEPT:]
         ],
     }
 
@@ -48,9 +50,9 @@ def thaw(frozen: dict[str, Json]) -> State:
     state.history.dropped_until = frozen["dropped_until"]
     state.dropped_actions = frozenset(frozen["dropped_actions"])
     state.swaps = SwapGroups.of([parse(path) for path in group] for group in frozen["swapped"])
-    state.deeds = [
-        Deed(deed["name"], parse(deed["path"]), decode(deed["value"]), _read_stamp(deed))
-        for deed in frozen["actions"]
+    state.done_actions = [
+        DoneAction(done["name"], parse(done["path"]), decode(done["value"]), _read_stamp(done))
+        for done in frozen["actions"]
     ]
     return state
 

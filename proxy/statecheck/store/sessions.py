@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from statecheck.judge.ledger import Ledger
+from statecheck.folding.ledger import Ledger
 from statecheck.ruleset.rules import Rules
 from statecheck.session import views
 from statecheck.session.additions import Additions

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from statecheck.api import new_check_id
+from statecheck.folding.violations import Violation
+from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
-from statecheck.judge.scene import Scene
-from statecheck.judge.verdict import Verdict, Violation
+from statecheck.judge.verdict import Verdict
 from statecheck.state.errors import StateError
 from statecheck.transcripts.reading import Transcript
 
@@ -17,7 +18,7 @@ class Judged:
     transcript: Transcript
     index: int
     verdict: Verdict
-    scene: Scene | None = None  # None where the state could not be built
+    baseline: Baseline | None = None  # None where the state could not be built
     new_violations: tuple[Violation, ...] = ()  # those that no earlier reply of the transcript came with
 
     @property
@@ -37,27 +38,27 @@ def judge_transcript(checker: Checker, transcript: Transcript) -> Iterator[Judge
     try:
         if transcript.problem:
             raise transcript.problem
-        for index, scene in checker.scenes(transcript.conversation):
+        for index, baseline in checker.baselines(transcript.conversation):
             if index not in waiting:
                 continue
             waiting.remove(index)
-            verdict = _judge(checker, scene, transcript, index)
+            verdict = _judge(checker, baseline, transcript, index)
             new = tuple(violation for violation in verdict.state_violations if violation not in reported)
             reported.update(new)
-            yield Judged(transcript, index, verdict, scene, new)
+            yield Judged(transcript, index, verdict, baseline, new)
     except Exception as error:
         reason = _reason(error)
         for index in sorted(waiting):
             yield Judged(transcript, index, checker.unchecked(new_check_id(), reason))
 
 
-def _judge(checker: Checker, scene: Scene, transcript: Transcript, index: int) -> Verdict:
+def _judge(checker: Checker, baseline: Baseline, transcript: Transcript, index: int) -> Verdict:
     reply = transcript.conversation.messages[index]
     try:
-        review = scene.review(reply.text, reply.tool_calls, transcript.choice, transcript.structured)
+        review = baseline.review(reply.text, reply.tool_calls, transcript.choice, transcript.structured)
     except Exception as error:
         return checker.unchecked(new_check_id(), _reason(error))
-    return scene.verdict(new_check_id(), [review])
+    return baseline.verdict(new_check_id(), [review])
 
 
 def _reason(error: Exception) -> str:

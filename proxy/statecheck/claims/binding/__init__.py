@@ -6,7 +6,6 @@ Names narrow first, then the kind of thing, then other values on the line, then 
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
-from statecheck.claims import english
 from statecheck.claims.binding.attributes import by_attributes, by_qualifier
 from statecheck.claims.binding.bound import Anchor, Bound
 from statecheck.claims.binding.names import by_names
@@ -15,14 +14,15 @@ from statecheck.claims.binding.surroundings import (
     Reach,
     Ring,
     is_foreign_heading,
-    opens_with_stranger,
+    opens_with_unknown_name,
     rings,
     speaks_of_whole,
 )
 from statecheck.claims.dialogue import Dialogue
 from statecheck.claims.passage import Claim, Passage, Support
 from statecheck.claims.reply import Reply
-from statecheck.claims.things import Fact, Thing
+from statecheck.facts.things import Fact, Thing
+from statecheck.text import english
 
 __all__ = ["Anchor", "Binder", "Bound"]
 
@@ -48,7 +48,7 @@ class Binder:
 
         bound = (
             Bound([], elsewhere=True)
-            if opens_with_stranger(claim)
+            if opens_with_unknown_name(claim)
             else by_names(self._sieve, claim, around())
         )
         if not (bound.elsewhere or bound.names or claim.fields[0].declared) and claim.fields[0].identifies:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from statecheck.claims.binding.bound import Anchor, Bound
 from statecheck.claims.binding.sieve import Sieve, above, below
 from statecheck.claims.binding.surroundings import Ring
-from statecheck.claims.catalog import Catalog
 from statecheck.claims.passage import Claim, Passage, Support
-from statecheck.claims.stored import index_key
-from statecheck.claims.things import Thing
+from statecheck.facts.catalog import Catalog
+from statecheck.facts.stored import index_key
+from statecheck.facts.things import Thing
 
 _MOST_CLAIMS = 40  # a longer line describes more than one thing
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from statecheck.claims.mentions import Mention
-from statecheck.claims.things import Fact
+from statecheck.facts.things import Fact
 
 
 class Anchor(IntEnum):

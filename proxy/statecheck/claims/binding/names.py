@@ -7,7 +7,7 @@ from statecheck.claims.binding.sieve import Sieve, above, below
 from statecheck.claims.binding.surroundings import Reach, Ring
 from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Claim, Support
-from statecheck.claims.things import Fact, Thing
+from statecheck.facts.things import Fact, Thing
 
 
 def by_names(sieve: Sieve, claim: Claim, around: Iterable[Ring]) -> Bound:
@@ -32,7 +32,7 @@ def by_names(sieve: Sieve, claim: Claim, around: Iterable[Ring]) -> Bound:
                 bound.names += names
         if not bound.names and _names_another_kind(claim, ring):
             break
-        if not bound.names and ring.has_stranger:
+        if not bound.names and ring.has_unknown_name:
             return Bound([], elsewhere=True)
     return bound
 

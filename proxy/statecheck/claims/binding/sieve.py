@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from statecheck.claims.passage import Claim
-from statecheck.claims.things import Fact, Thing
+from statecheck.facts.things import Fact, Thing
 from statecheck.state.errors import LimitExceeded
 
 _MAX_WORK = 3_000_000  # facts and things looked at

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
 
-from statecheck.claims import english
-from statecheck.claims.catalog import Catalog
 from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Claim, Passage, Support
 from statecheck.claims.reply import Reply
-from statecheck.claims.things import Thing
-from statecheck.claims.tokens import stem
+from statecheck.facts.catalog import Catalog
+from statecheck.facts.things import Thing
+from statecheck.text import english
+from statecheck.text.tokens import stem
 
 _SIBLINGS_BACK = 12
 _NEIGHBOURS = 40  # mentions on either side, in a long sentence
@@ -62,12 +62,12 @@ class Ring:
         return any(thing in mention.things for mention in self.mentions for thing in things)
 
     @property
-    def has_stranger(self) -> bool:
+    def has_unknown_name(self) -> bool:
         """Whether it names, as in "order Z9", one of a kind that the state does not have."""
-        return any(map(is_stranger, self.mentions, self.mentions[1:])) and not self.catalog.rules.entities
+        return any(map(is_unknown_name, self.mentions, self.mentions[1:])) and not self.catalog.rules.entities
 
 
-def is_stranger(noun: Mention, name: Mention) -> bool:
+def is_unknown_name(noun: Mention, name: Mention) -> bool:
     if not noun.kinds or name.known or name.start - noun.end > 4:
         return False
     return name.has("code") or name.has("number") or (name.text[0].isupper() and name.word != "id")
@@ -120,7 +120,7 @@ def is_foreign_heading(passage: Passage) -> bool:
     mentions = [mention for mention in passage.mentions if mention.word[0].isalnum()]
     if not 0 < len(mentions) <= 4 or any(mention.things or mention.fields for mention in mentions):
         return False
-    if any(is_stranger(noun, name) for noun, name in pairwise(mentions)):
+    if any(is_unknown_name(noun, name) for noun, name in pairwise(mentions)):
         return True
     last = mentions[-1]
     if last.known or last.values or any(mention.word in english.FUNCTION_WORDS for mention in mentions):
@@ -150,7 +150,7 @@ def speaks_of_whole(reply: Reply, claim: Claim, passage: Passage, parts: list[Th
     return is_sentence and not _siblings(reply, claim, passage).names_any(parts)
 
 
-def opens_with_stranger(claim: Claim) -> bool:
+def opens_with_unknown_name(claim: Claim) -> bool:
     """Whether the line opens with a person's name that the state lacks: "Bo Li, born 1990-01-02"."""
     opening = claim.clause.mentions[claim.clause.borrowed :]
     if (

@@ -170,7 +170,7 @@ def observed(file: File, seen: Mapping[int, str], fresh: Iterator[int]) -> tuple
     )
     if clashes:
         file = file.unmoored()
-    news = {number: text for number, text in seen.items() if number not in file.lines}
-    lines = {**file.lines, **{number: Line(next(fresh), text) for number, text in news.items()}}
-    is_whole = file.is_whole and not any(text.strip() for text in news.values())
+    later_writes = {number: text for number, text in seen.items() if number not in file.lines}
+    lines = {**file.lines, **{number: Line(next(fresh), text) for number, text in later_writes.items()}}
+    is_whole = file.is_whole and not any(text.strip() for text in later_writes.values())
     return File(lines, file.adrift, is_whole), clashes

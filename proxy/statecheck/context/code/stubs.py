@@ -59,9 +59,11 @@ def _outdated_views(steps: Sequence[Step], messages: Sequence[Message], settled:
         view, lines = views[record.at], ended
         if cause.at in settled:
             lines |= settled[cause.at].intersection(each.line for each in record.shown)
-        if news := [line for line in lines if restored.get(line, 0) < cause.at and line not in view.gone]:
+        if later_writes := [
+            line for line in lines if restored.get(line, 0) < cause.at and line not in view.gone
+        ]:
             name = _named(cause, record.at, results) + ("" if ended else ", as a model judged")
-            yield Stale(record.at, cause.at, view.lose(news, name, cause.at))
+            yield Stale(record.at, cause.at, view.lose(later_writes, name, cause.at))
 
 
 def _outdated_runs(steps: Sequence[Step], messages: Sequence[Message], rules: Coding) -> Iterator[Stale]:

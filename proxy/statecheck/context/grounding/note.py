@@ -6,8 +6,8 @@ from itertools import islice
 
 import msgspec
 
+from statecheck.claims.context import Context
 from statecheck.context.proposal import as_data, tokens
-from statecheck.judge.grounds import Grounds
 from statecheck.state import paths
 from statecheck.state.history import Stamp
 from statecheck.state.paths import Path
@@ -24,17 +24,17 @@ _PLAIN_NAME = re.compile(r"[\w #./@+-]+")
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-def note(grounds: Grounds, wanted: Iterable[Path], budget: int) -> str:
+def note(context: Context, wanted: Iterable[Path], budget: int) -> str:
     """The first values at or inside `wanted` that fit; empty if there are none."""
     room = budget - tokens(f"{_OPENING}\n{as_data('')}\n{_LEFT_OUT}")
     if room <= 0:
         return ""
     lines: dict[tuple[Path, Stamp], list[str]] = {}  # members of one object that one event wrote
     seen: set[Path] = set()
-    values = (found for path in wanted for found in _values(grounds, path, grounds.state.get(path), seen))
+    values = (found for path in wanted for found in _values(context, path, context.state.get(path), seen))
     whole_room, is_cut = room, False
     for path, value in islice(values, _MOST_LOOKED_AT):
-        if not _may_show(grounds, path, value) or (stamp := _origin(grounds, path, value)) is None:
+        if not _may_show(context, path, value) or (stamp := _origin(context, path, value)) is None:
             continue
         key, member = (path[:-1], stamp), f"{_name(path[-1:])} = {_json(value)}"
         cost = _cost(f"{member}, " if key in lines else _line(*key, [member]))
@@ -51,19 +51,19 @@ def note(grounds: Grounds, wanted: Iterable[Path], budget: int) -> str:
     return "\n".join([_OPENING, as_data(listed), *([_LEFT_OUT] if is_cut or next(values, None) else [])])
 
 
-def _values(grounds: Grounds, path: Path, value: Json, seen: set[Path]) -> Iterator[tuple[Path, Json]]:
+def _values(context: Context, path: Path, value: Json, seen: set[Path]) -> Iterator[tuple[Path, Json]]:
     """Each once, and an object's plain members before its parts."""
     if any(path[:depth] in seen for depth in range(len(path) + 1)):
         return
     if not isinstance(value, dict | list) or (
-        _is_short_list(path, value) and _may_show(grounds, path, value)
+        _is_short_list(path, value) and _may_show(context, path, value)
     ):
         yield path, value
     else:
         for is_part in (False, True):
             for step, member in paths.members(value):
                 if isinstance(member, dict | list) == is_part:
-                    yield from _values(grounds, (*path, step), member, seen)
+                    yield from _values(context, (*path, step), member, seen)
     seen.add(path)
 
 
@@ -79,24 +79,24 @@ def _leaves(path: Path, value: Json) -> Iterator[tuple[Path, Json]]:
         yield path, value
 
 
-def _may_show(grounds: Grounds, path: Path, value: Json) -> bool:
+def _may_show(context: Context, path: Path, value: Json) -> bool:
     return not any(
-        isinstance(leaf, Missing) or _is_secret(grounds, place, leaf) for place, leaf in _leaves(path, value)
+        isinstance(leaf, Missing) or _is_secret(context, place, leaf) for place, leaf in _leaves(path, value)
     )
 
 
-def _is_secret(grounds: Grounds, path: Path, value: Json) -> bool:
-    if not grounds.rules.private_paths:
+def _is_secret(context: Context, path: Path, value: Json) -> bool:
+    if not context.rules.private_paths:
         return False
-    if grounds.is_private(path) or grounds.secrets.is_copy(value):
+    if context.is_private(path) or context.secrets.is_copy(value):
         return True
-    return any(grounds.secrets.mask(text) != text for text in (*path, str(value)))
+    return any(context.secrets.mask(text) != text for text in (*path, str(value)))
 
 
-def _origin(grounds: Grounds, path: Path, value: Json) -> Stamp | None:
+def _origin(context: Context, path: Path, value: Json) -> Stamp | None:
     """As `State.cause`, which for a list would search every path of the state."""
     places = {path, *(place for place, _ in _leaves(path, value))}
-    stamps = (version.stamp for place in places for version in islice(grounds.state.versions(place), 1))
+    stamps = (version.stamp for place in places for version in islice(context.state.versions(place), 1))
     return max(stamps, key=lambda stamp: stamp.event, default=None)
 
 

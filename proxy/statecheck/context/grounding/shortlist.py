@@ -2,9 +2,9 @@
 
 import re
 
-from statecheck.claims.catalog import Catalog
-from statecheck.claims.survey import survey
-from statecheck.judge.grounds import Grounds
+from statecheck.claims.context import Context
+from statecheck.facts.build import build_catalog
+from statecheck.facts.catalog import Catalog
 from statecheck.state.fold import State
 from statecheck.state.values import Json, Partial
 
@@ -13,12 +13,12 @@ _MESSAGES, _END_OF_EACH = 20, 2000
 _WORD = re.compile(r"[^\W_]+")
 
 
-def catalog_for_turn(grounds: Grounds) -> Catalog:
-    spoken = (message for message in grounds.messages[-_MESSAGES:] if message.role in ("user", "assistant"))
+def catalog_for_turn(context: Context) -> Catalog:
+    spoken = (message for message in context.messages[-_MESSAGES:] if message.role in ("user", "assistant"))
     texts = (text for m in spoken for text in (m.text, *(call.arguments for call in m.tool_calls)))
     shortlist = _Shortlist({word for text in texts for word in _WORD.findall(text[-_END_OF_EACH:].lower())})
-    root = shortlist.of(grounds.state.root)
-    return survey(State.holding(root), grounds.rules) if shortlist.is_shorter else grounds.catalog
+    root = shortlist.of(context.state.root)
+    return build_catalog(State.holding(root), context.rules) if shortlist.is_shorter else context.catalog
 
 
 class _Shortlist:

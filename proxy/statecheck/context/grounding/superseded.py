@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 
 from statecheck.context.batching import Stale
-from statecheck.judge.ledger import batches
+from statecheck.folding.ledger import batches
 from statecheck.ruleset.results import read_data
 from statecheck.ruleset.rules import Rules, names_tool
 from statecheck.ruleset.tool_events import read_arguments, tool_events

@@ -7,7 +7,7 @@ from statecheck.context.proposal import message_tokens, tokens
 from statecheck.context.tools.library import Library, Rank
 from statecheck.context.tools.lookup import Lookup
 from statecheck.context.tools.memory import MOST_NOTES, STUB, Memory
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 from statecheck.ruleset.state_tools import StateTools
 from statecheck.state import paths
 from statecheck.state.conversation import Message
@@ -29,7 +29,7 @@ class Desk:
     def __init__(
         self,
         settings: StateTools,
-        scene: Scene,
+        baseline: Baseline,
         messages: tuple[Message, ...],
         documents: Callable[[], Iterable[Document]],
         remembered: Mapping[str, str],
@@ -39,14 +39,14 @@ class Desk:
         self.memory = Memory(remembered, messages)
         self.rounds_left = settings.rounds
         self.tokens_added = 0  # by the rounds so far
-        self._scene, self._messages, self._documents, self._rank = scene, messages, documents, rank
+        self._baseline, self._messages, self._documents, self._rank = baseline, messages, documents, rank
 
     def _mask(self, text: str) -> str:
-        return self._scene.grounds.secrets.mask(text)
+        return self._baseline.context.secrets.mask(text)
 
     @cached_property
     def _lookup(self) -> Lookup:
-        return Lookup(self._scene, self.settings.result_tokens)
+        return Lookup(self._baseline, self.settings.result_tokens)
 
     @cached_property
     def _library(self) -> Library:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from statecheck.context.proposal import tokens
-from statecheck.judge.scene import Scene
+from statecheck.judge.baseline import Baseline
 from statecheck.session.history import recent_writes
 from statecheck.session.views import PRIVATE, Censor, status_of
 from statecheck.state import paths
@@ -20,10 +20,10 @@ _MEMBERS_PER_TOKEN = 2  # at the very most, as in 1,2,
 
 
 class Lookup:
-    def __init__(self, scene: Scene, most_tokens: int) -> None:
-        self._whole, self._most_tokens = scene.state, most_tokens
-        self._state = scene.grounds.state  # without the values that are too old to trust
-        self._censor = Censor(scene.state, scene.rules)
+    def __init__(self, baseline: Baseline, most_tokens: int) -> None:
+        self._whole, self._most_tokens = baseline.state, most_tokens
+        self._state = baseline.context.state  # without the values that are too old to trust
+        self._censor = Censor(baseline.state, baseline.rules)
 
     def value(self, path: Path) -> str:
         """A miss, or a value too long to give, comes with the keys to try next."""

@@ -11,7 +11,7 @@ from statecheck.context.code.repository import may_be_same
 from statecheck.context.code.shell import acts_of
 from statecheck.context.code.steps import Read, Run, Write
 from statecheck.context.code.tape import tape_of
-from statecheck.judge.verdict import Evidence
+from statecheck.folding.violations import Evidence
 from statecheck.ruleset.coding import Coding
 from statecheck.ruleset.constraints import Kind
 from statecheck.state.conversation import Message

@@ -21,7 +21,7 @@ _UNCLEAR = Answer("the outcome of the last run is unclear")
 _NARROWER = Answer("it may be said of other tests than the last run's")
 
 
-class RunJudge:
+class RunClaims:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._verdicts: dict[tuple[str, int], bool] = {}
@@ -32,7 +32,7 @@ class RunJudge:
         read = ((run, outcome_of(run.command, run.output, runners)) for run in self._record.possible_tests)
         return [(run, outcome) for run, outcome in read if outcome is not None]
 
-    def survey(self) -> None:
+    def warm_up(self) -> None:
         _ = self._outcomes
 
     @property

@@ -3,9 +3,9 @@
 import re
 
 from statecheck.claims.mentions import Mention
-from statecheck.claims.mood import Mood, read_moods
 from statecheck.claims.passage import Passage
-from statecheck.claims.tokens import plain, tokenize
+from statecheck.text.mood import Mood, read_moods
+from statecheck.text.tokens import plain, tokenize
 
 _EMPHASIS = re.compile(r"\*|(?<![\w`./])_+(?=[A-Za-z]+ )|[✅✓✔☑🎉\ufe0f]|^\[[xX]\]")
 _QUOTATION = re.compile(r"\"[^\"]*(?:\"|$)|`[^`]*`|(?<!\w)'.*?'(?!\w)")

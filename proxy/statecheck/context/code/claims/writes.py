@@ -28,7 +28,7 @@ _WRITTEN = Answer("a write changed it", agrees=True)
 _PERHAPS = Answer("a write may have changed it")
 
 
-class WriteJudge:
+class WriteClaims:
     def __init__(self, record: Record) -> None:
         self._record, self._uses = record, Uses(record)
 

@@ -1,0 +1,1 @@
+"""Candidates about what was done."""

@@ -1,0 +1,112 @@
+"""Whether what a reply says of a value is true of it."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+from statecheck.facts.things import Field
+from statecheck.ruleset.rules import Rules
+from statecheck.text import families
+from statecheck.text.literals import NUMERIC, Date, Value
+from statecheck.text.tokens import Phrase, phrase
+
+_MANY = 20  # readings, past which it pays to sift them first
+_ROUGHLY = Decimal("0.1")
+_BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
+    ">": operator.gt,
+    "<": operator.lt,
+    ">=": operator.ge,
+    "<=": operator.le,
+}
+
+
+def agrees(rules: Rules, field: Field, said: Sequence[Value], relation: str, truths: Sequence[Value]) -> bool:
+    """Whether some reading of what was said stands in `relation` to some reading of the truth."""
+    if (
+        len(truths) > _MANY
+        and relation in ("=", "has been")
+        and said[0].type in NUMERIC
+        and field.type == "money"
+    ):
+        low, high = abs(said[0].data) - 1, abs(said[0].data) + 1
+        truths = [truth for truth in truths if said[0].step > 1 or low <= abs(truth.data) <= high]
+    if relation == "has been":
+        passed = field.holds_words and any(
+            _implies(rules, field, b.data, a.data) for a in said for b in truths
+        )
+        return passed or agrees(rules, field, said, "=", truths)
+    if relation.startswith("!"):
+        positive = relation.removeprefix("!")
+        return not any(_holds(rules, field, a, positive, b, strictly=True) for a in said for b in truths)
+    return any(_holds(rules, field, a, relation, b, strictly=False) for a in said for b in truths)
+
+
+def _holds(rules: Rules, field: Field, said: Value, relation: str, truth: Value, strictly: bool) -> bool:
+    if said.type in NUMERIC and truth.type in NUMERIC:
+        return any(_number_holds(said, relation, number) for number in _as_spoken(field, said, truth))
+    if isinstance(said.data, Date) and isinstance(truth.data, Date):
+        return said.data[1:] == truth.data[1:] and (
+            None in (said.data.year, truth.data.year) or said == truth
+        )
+    if isinstance(said.data, tuple) and isinstance(truth.data, tuple):
+        return said.data == truth.data or (not strictly and _paraphrases(rules, field, said.data, truth.data))
+    if said.type == "code" and isinstance(truth.data, tuple):
+        return phrase(str(said.data)) == truth.data
+    return said.type == truth.type and said.data == truth.data
+
+
+def _as_spoken(field: Field, said: Value, truth: Value) -> Iterator[Decimal]:
+    """The numbers by which a stored one may be given."""
+    number = Decimal(truth.data)
+    yield number
+    if number < 0 and (said.type == "money" or field.type == "money"):
+        yield -number  # a refund or a debt is stored as a negative and spoken as an amount
+    if said.data < 0 and field.contextual:
+        yield -number
+    if said.type == "percent" and abs(number) <= 1:
+        yield number * 100
+    if "cents" in field.name.lower():
+        yield number / 100
+
+
+def _number_holds(said: Value, relation: str, truth: Decimal) -> bool:
+    number = Decimal(said.data)
+    if relation in _BOUNDS:
+        return _BOUNDS[relation](truth, number)
+    if relation == "about":
+        return abs(truth - number) <= max(abs(number) * _ROUGHLY, said.step, _half_a_round_step(number))
+    return is_close(said, truth)
+
+
+def is_close(said: Value, truth: Decimal | int) -> bool:
+    """Whether `truth`, to the precision that was used, is what was said."""
+    gap = abs(truth - Decimal(said.data)) * 2
+    return gap < said.step or (gap == said.step and said.step != 1)
+
+
+def _half_a_round_step(number: Decimal) -> Decimal:
+    """ "About 200" covers what rounds to it, which for one significant digit is more than a tenth."""
+    exponent = number.normalize().as_tuple().exponent
+    return min(Decimal(1).scaleb(int(exponent)) / 2, abs(number) / 4)
+
+
+def _paraphrases(rules: Rules, field: Field, said: Phrase, truth: Phrase) -> bool:
+    if (
+        not field.free_text or field.is_open
+    ):  # "pending" does for "pending (changed)", if the rules say that it follows
+        return truth[: len(said)] == said and _implies(rules, field, truth, said)
+    if families.may_be_called(truth, said) or "".join(said) == "".join(truth):
+        return True
+    shorter, longer = sorted((set(said), set(truth)), key=len)
+    return shorter <= longer and not (longer - shorter) & {"not", "no", "non"}
+
+
+def _implies(rules: Rules, field: Field, truth: Phrase, said: Phrase) -> bool:
+    """Whether something that is now `truth` has been `said`: what is delivered has shipped."""
+    if (declared := rules.types.get(field.type)) is None:
+        return families.has_been(truth, said)
+    implied = (
+        word for stored, words in declared.implies.items() if phrase(stored) == truth for word in words
+    )
+    return any(phrase(word) == said for word in implied)

@@ -1,0 +1,1 @@
+"""A state as an index of records, fields, names and values."""

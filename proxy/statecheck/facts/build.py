@@ -1,0 +1,169 @@
+"""Fills a catalog from a state, taking names from keys and types from values where rules are silent."""
+
+import re
+from itertools import islice
+
+from statecheck.facts.catalog import Catalog
+from statecheck.facts.entities import add_entities, link_entities
+from statecheck.facts.stored import types_of
+from statecheck.facts.things import ANY_TYPE, Fact, Field, Thing
+from statecheck.ruleset.domain import FieldRule
+from statecheck.ruleset.rules import Rules
+from statecheck.state import paths
+from statecheck.state.fold import State
+from statecheck.state.paths import ANY, Path
+from statecheck.state.values import DELETED, UNKNOWN, Json, Missing, Partial
+from statecheck.text.tokens import alternatives, stem
+
+_NO_RULE = FieldRule()
+_NAMING_KEYS = frozenset(
+    {"name", "id", "title", "sku", "label", "code", "number", "username", "product", "item"}
+)
+_NOUN_AND_TAG = re.compile(r"[a-z]+ ([A-Z]\d*)")  # "gate B7" is also "B7"
+_REMEMBERED_VALUES = 200  # earlier values of a field that still count as words for it
+
+
+def build_catalog(state: State, rules: Rules) -> Catalog:
+    catalog = Catalog(rules)
+    builder = _Builder(catalog, state)
+    builder.visit_root()
+    link_entities(catalog)
+    return catalog
+
+
+class _Builder:
+    def __init__(self, catalog: Catalog, state: State) -> None:
+        rules = catalog.rules
+        self._catalog, self._state = catalog, state
+        self._homes = {rules.home(name): name for name, rule in rules.entities.items() if rule.inside is None}
+        self._rules = [(paths.parse(path), rule) for path, rule in rules.fields.items()]
+        # Paths that rules speak of have names even while their values are unknown.
+        self._expected = [path for path, _ in self._rules]
+        self._expected += [path for rule in rules.invariants.values() for path in rule.patterns]
+
+    def visit_root(self) -> None:
+        root = self._state.root
+        self._visit_object("", (), root if isinstance(root, dict) else Partial(), None)
+
+    def _visit_object(self, kind: str, path: Path, data: dict[str, Json], parent: Thing | None) -> Thing:
+        thing = self._catalog.add_thing(kind, path, data, parent)
+        awaited = {
+            pattern[len(path)]: len(pattern) > len(path) + 1
+            for pattern in self._expected
+            if len(pattern) > len(path) and pattern[len(path)] != ANY and paths.overlaps(path, pattern)
+        }
+        for key, value in data.items():
+            self._visit_member(thing, key, value)
+        for key, is_object in awaited.items():
+            if key not in data:
+                self._visit_member(thing, key, Partial() if is_object else UNKNOWN)
+        return thing
+
+    def _visit_member(self, thing: Thing, key: str, value: Json) -> None:
+        path, kind = (*thing.path, key), f"{thing.kind}/{key}"
+        if path in self._homes:
+            add_entities(self._catalog, self._state, self._homes[path], path, value)
+        elif _is_collection(key, value):
+            self._visit_collection(thing, key, value)
+        elif isinstance(value, dict):
+            inner = self._visit_object(kind, path, value, thing)
+            given = [form for name in self._rule_for(path).names for form in alternatives(name)]
+            for name in (key, *given):
+                self._catalog.name_thing(inner, name)
+            if stem(key) != key:
+                self._add_count(thing, key, value)
+        elif isinstance(value, list):
+            self._add_count(thing, key, value)
+            self._add_field(thing, key, value)
+        else:
+            self._add_field(thing, key, value)
+
+    def _visit_collection(self, owner: Thing, key: str, records: Json) -> None:
+        kind = f"{owner.kind}/{key}/*"
+        self._catalog.name_kind(kind, [key, *self._rule_for((*owner.path, key)).names])
+        self._add_count(owner, key, records)
+        if type(records) is not Partial:
+            self._catalog.complete_kinds.add(kind)
+        for step, record in paths.members(records):
+            path = (*owner.path, key, step)
+            if isinstance(record, dict):
+                thing = self._visit_object(kind, path, record, owner)
+            else:  # deleted or forgotten, and named so that it is not taken for another
+                thing = self._catalog.add_thing(kind, path, record, owner)
+            if isinstance(records, dict):
+                self._catalog.name_thing(thing, _sayable(key, step))
+            for name, value in paths.members(record):
+                if (name in _NAMING_KEYS or name == f"{stem(key)}_id") and type(value) in (str, int):
+                    self._name_by_value(thing, _sayable(key, str(value)))
+
+    def _name_by_value(self, thing: Thing, name: str) -> None:
+        self._catalog.name_thing(thing, name)
+        words = name.split()
+        if 1 < len(words) < 5 and all(word.isalpha() for word in words):
+            for word in (words[0], words[-1]):
+                self._catalog.name_thing(thing, word)
+
+    def _add_count(self, thing: Thing, key: str, members: Json) -> None:
+        path = (*thing.path, key)
+        rule = self._rule_for(path)
+        # A list that is not named for its items, such as a cart, still has "items".
+        names = (key,) if stem(key) != key else (key, "items", "things", "entries")
+        field = self._catalog.field(thing.kind, key, "count", rule, *names)
+        self._catalog.add_fact(Fact(thing, field, path, UNKNOWN if type(members) is Partial else members))
+
+    def _add_field(self, thing: Thing, key: str, value: Json) -> None:
+        path = (*thing.path, key)
+        rule = self._rule_for(path)
+        earlier = []
+        if isinstance(value, str | list | Missing) or value is None:
+            earlier = [version.value for version in islice(self._state.versions(path), 1, _REMEMBERED_VALUES)]
+        for type_ in (rule.type,) if rule.type else _types(value, earlier):
+            field = self._field(thing, key, type_, rule, isinstance(value, list))
+            self._catalog.add_fact(Fact(thing, field, path, value))
+            for old in earlier:
+                self._catalog.add_words(field, old)
+
+    def _field(self, thing: Thing, key: str, type_: str, rule: FieldRule, is_list: bool) -> Field:
+        owner = thing.path[-1] if thing.path else ""
+        names = [_sayable(owner, key)]
+        if owner.isalpha() and key.isalpha() and not thing.kind.endswith("*"):
+            names.append(owner + key)  # cartTotal
+        if numbered := _NOUN_AND_TAG.fullmatch(key):
+            names.append(numbered[1])
+        identifies = key in _NAMING_KEYS and thing.kind.endswith("*")
+        return self._catalog.field(
+            thing.kind, key, type_, rule, *names, is_list=is_list, identifies=identifies
+        )
+
+    def _rule_for(self, path: Path) -> FieldRule:
+        return next((rule for pattern, rule in self._rules if paths.matches(path, pattern)), _NO_RULE)
+
+
+def _types(value: Json, earlier: list[Json]) -> tuple[str, ...]:
+    """From the value, or where that says nothing, from the last one that did."""
+    for candidate in (value, *earlier):
+        if isinstance(candidate, list):
+            if any(isinstance(item, str) for item in candidate):
+                return ("text",)
+        elif candidate is not None and not isinstance(candidate, Missing | dict):
+            return types_of(candidate)
+    return () if isinstance(value, list) and value else ("text",) if isinstance(value, list) else (ANY_TYPE,)
+
+
+def _is_collection(key: str, value: Json) -> bool:
+    """Whether `value` holds several records of one kind, as `orders` does."""
+    if not isinstance(value, list | dict) or not value:
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    records = [member for member in members if not isinstance(member, Missing)]
+    if not all(isinstance(record, dict) for record in records):
+        return False
+    if not records:
+        return stem(key) != key and all(member is DELETED for member in members)
+    alike = len(records) > 1 and bool(records[0].keys() & records[1].keys())
+    return isinstance(value, list) or stem(key) != key or alike
+
+
+def _sayable(owner: str, key: str) -> str:
+    """A short number names nothing by itself: it needs its noun, as in "room 4"."""
+    return f"{owner} {key}" if key.isdigit() and len(key) < 3 else key

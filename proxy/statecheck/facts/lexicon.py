@@ -1,0 +1,86 @@
+"""The words and phrases that mean something in one state."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from statecheck.facts.things import Field, Thing
+from statecheck.text.literals import Value
+from statecheck.text.tokens import Phrase, alternatives, spellings
+
+_LONGEST_PHRASE = 12
+
+Role = Literal["values", "fields", "opposites", "kinds", "things"]
+# A role, what plays it, and the phrase's earlier meanings, which copies of a lexicon share.
+_Meaning = tuple[Role, Any, "_Meaning | None"]
+
+
+class Senses(NamedTuple):
+    """All that one phrase can mean, in the order in which it was added."""
+
+    values: tuple[Value, ...] = ()
+    fields: Sequence[Field] = ()
+    opposites: Sequence[Field] = ()
+    kinds: frozenset[str] = frozenset()
+    things: Sequence[Thing] = ()
+
+
+class Lexicon:
+    """A reply uses few of a state's phrases, so adding is cheap and senses are gathered on demand."""
+
+    def __init__(self) -> None:
+        self._meanings: dict[Phrase, _Meaning] = {}
+        self._gathered: dict[Phrase, Senses] = {}
+        self.longest: dict[str, int] = {}  # by first word
+        self.capitals: dict[str, tuple[Value, ...]] = {}  # SEA is a place only in capitals
+        self.patterns: dict[str, re.Pattern[str]] = {}
+
+    def copy(self) -> "Lexicon":
+        twin = Lexicon()
+        twin._meanings, twin.longest = dict(self._meanings), dict(self.longest)
+        twin.capitals, twin.patterns = dict(self.capitals), dict(self.patterns)
+        return twin
+
+    def add(self, phrases: Iterable[Phrase], role: Role, meant: object) -> None:
+        meanings, longest = self._meanings, self.longest
+        for form in phrases:
+            meanings[form] = role, meant, meanings.get(form)
+            if longest.get(form[0], 0) < len(form):
+                longest[form[0]] = len(form)
+
+    def add_value(self, text: str, value: Value) -> None:
+        if not (len(text) <= 4 and text.isalpha() and text.isupper()):
+            self.add(phrases_of(text), "values", value)
+        elif value not in (earlier := self.capitals.get(text, ())):
+            self.capitals[text] = (*earlier, value)
+
+    def match(self, stems: Sequence[str], index: int) -> tuple[int, Senses | None]:
+        """The length and senses of the longest phrase that starts at `index`."""
+        for length in range(min(self.longest.get(stems[index], 0), len(stems) - index), 0, -1):
+            if (form := tuple(stems[index : index + length])) in self._meanings:
+                return length, self._gathered.get(form) or self._gather(form)
+        return 1, None
+
+    def _gather(self, form: Phrase) -> Senses:
+        newest_first: dict[Role, list[Any]] = {}
+        meaning: _Meaning | None = self._meanings[form]
+        while meaning is not None:
+            role, meant, meaning = meaning
+            newest_first.setdefault(role, []).append(meant)
+        found: dict[str, Any] = {
+            role: frozenset(each) if role == "kinds" else tuple(dict.fromkeys(reversed(each)))
+            for role, each in newest_first.items()
+        }
+        senses = self._gathered[form] = Senses(**found)
+        return senses
+
+
+@lru_cache(maxsize=20_000)
+def phrases_of(text: str) -> tuple[Phrase, ...]:
+    return tuple(form for form in spellings(text) if len(form) <= _LONGEST_PHRASE)
+
+
+def phrases_in_rules(texts: Iterable[str]) -> list[Phrase]:
+    """In a rules file, "(a|b)" stands for either."""
+    return [form for text in texts for choice in alternatives(text) for form in phrases_of(choice)]

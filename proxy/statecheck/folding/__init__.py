@@ -1,0 +1,1 @@
+"""A conversation as state: tags, tool results, and the app's own breaks of invariants."""

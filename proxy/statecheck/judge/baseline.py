@@ -1,0 +1,139 @@
+"""The state and the conversation against which one response is judged."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from statecheck.claims.context import Context
+from statecheck.claims.extension import ExtensionFactory
+from statecheck.folding.ledger import Ledger
+from statecheck.folding.snapshot import freeze
+from statecheck.folding.violations import Violation
+from statecheck.judge.completeness.omissions import omissions
+from statecheck.judge.modes import Modes
+from statecheck.judge.reading import Reading
+from statecheck.judge.verdict import Outcome, Review, Verdict, strictest
+from statecheck.ruleset.rules import Rules
+from statecheck.state.conversation import Message, ToolCall
+from statecheck.state.fold import State
+from statecheck.state.values import Json
+
+_BYTES_PER_PATH = 300
+_MOST_COUNTED = 1000
+
+
+class Baseline:
+    def __init__(
+        self,
+        ledger: Ledger,
+        messages: Sequence[Message],
+        now: datetime | None,
+        modes: Modes,
+        caveat: str | None = None,
+        extend: ExtensionFactory | None = None,
+    ) -> None:
+        self.caveat = caveat  # why the state may lack something that the model was told
+        self._ledger, self._modes = ledger, modes
+        self._context = Context(ledger, messages, now, extend(messages, ledger.abridged) if extend else None)
+
+    @property
+    def rules(self) -> Rules:
+        return self._ledger.rules
+
+    @property
+    def context(self) -> Context:
+        return self._context
+
+    @property
+    def state(self) -> State:
+        return self._ledger.state
+
+    @property
+    def in_session(self) -> bool:
+        """Whether the state holds more than the messages show."""
+        return self._ledger.turn is not None
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of request would give as large a state."""
+        state = self._ledger.state
+        return max(state.history.paths, _members(state.root)) * _BYTES_PER_PATH
+
+    def warm_up(self) -> None:
+        """Do now the work that the first sentence of a reply would otherwise wait for."""
+        with suppress(Exception):  # reading the reply will meet it again, and report it
+            _ = self._context.catalog
+            if self._context.extension:
+                self._context.extension.warm_up()
+
+    def snapshot(self) -> dict[str, Json]:
+        return freeze(self._ledger) | {"turn": self._context.turn}
+
+    @property
+    def events_applied(self) -> int:
+        return self._ledger.state.version - self._ledger.state.failed
+
+    @property
+    def events_failed(self) -> int:
+        return self._ledger.state.failed
+
+    @property
+    def violations(self) -> tuple[Violation, ...]:
+        return tuple(self._ledger.watch.violations)
+
+    @property
+    def unmapped_tools(self) -> frozenset[str]:
+        extension = self._context.extension
+        return frozenset(
+            tool for tool in self._ledger.unmapped_tools if not (extension and extension.knows(tool))
+        )
+
+    @property
+    def has_extension(self) -> bool:
+        return self._context.extension is not None
+
+    def reading(self, choice: int = 0, structured: bool = False) -> Reading:
+        """For a reply that arrives in pieces."""
+        return Reading(self._context, self._modes, choice, structured)
+
+    def review(
+        self, text: str, tool_calls: Sequence[ToolCall] = (), choice: int = 0, structured: bool = False
+    ) -> Review:
+        reading = self.reading(choice, structured)
+        reading.feed(text)
+        return reading.finish(tool_calls)
+
+    def with_omissions(self, verdict: Verdict, text: str, structured: bool = False) -> Verdict:
+        """The verdict on `text`, with the state that the text leaves out."""
+        listed, more = omissions(self._context, text, verdict.findings, structured)
+        return replace(verdict, omitted=listed, omitted_more=more)
+
+    def verdict(self, check_id: str, reviews: Iterable[Review]) -> Verdict:
+        reviews = list(reviews)
+        findings = tuple(finding for review in reviews for finding in review.findings)
+        claims = sum(review.claims for review in reviews)
+        outcome: Outcome = "disagree" if findings else "agree" if claims else "no_claims"
+        return Verdict(
+            check_id,
+            outcome,
+            strictest(finding.action for finding in findings),
+            self._ledger.rules.revision,
+            self.caveat,
+            claims=claims,
+            abstained=sum(review.abstained for review in reviews),
+            state_version=self._ledger.state.version,
+            state_violations=self.violations,
+            findings=findings,
+            notes=tuple(note for review in reviews for note in review.notes),
+        )
+
+
+def _members(root: Json) -> int:
+    """One write may hold any number of them. Counting stops once the state is clearly large."""
+    count, waiting = 0, [root]
+    while waiting and count < _MOST_COUNTED:
+        if isinstance(value := waiting.pop(), dict | list):
+            count += len(value)
+            waiting += value.values() if isinstance(value, dict) else value
+    return count

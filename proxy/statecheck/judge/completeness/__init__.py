@@ -1,0 +1,1 @@
+"""The known state that a text leaves out."""

@@ -1,0 +1,1 @@
+"""Private values, and keeping them out of what is shown or stored."""

@@ -1,0 +1,1 @@
+"""Candidates to scores, by trained weights."""

@@ -38,7 +38,8 @@ def test_credentials_are_masked_without_moving_the_findings(tmp_path):
 
 @pytest.mark.parametrize("record", VERSION_1, ids=["tags", "snapshot"])
 def test_version_1_always_replays(record, tmp_path):
-    assert replayed(record, tmp_path)["findings"] == record["verdict"]["findings"] != []
+    stored, found = record["verdict"]["findings"], replayed(record, tmp_path)["findings"]
+    assert [{key: finding[key] for key in stored[0]} for finding in found] == stored
 
 
 def test_version_1_has_every_key_that_is_written():

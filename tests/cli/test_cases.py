@@ -1,8 +1,11 @@
 import stat
 from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from tests.support.cases import with_findings
 from tests.support.evals import RIGHT, case, each_shape, fill, lines, printed, refund, run
 
 from statecheck.cli import main
@@ -10,6 +13,7 @@ from statecheck.store.cases import Cases
 from statecheck.store.database import Unavailable
 
 OLD = case("chk_old", label="real_error", summary="one\ntwo \x1b[2J", model="\x1b]0;m\x07")
+OLD = with_findings(OLD, {"certainty": "likely", "score": Decimal("0.6")})
 NEW = case(
     "chk_new",
     "",
@@ -37,6 +41,9 @@ def store(tmp_path, monkeypatch):
         ("--since 2025-05-15T17:00+02:00 --until 2025-05-16", "chk_old"),
         ("--until 2025-05-15T15:00", ""),
         ("--kind precondition", "chk_new"),
+        ("--certainty certain", "chk_new"),
+        ("--certainty likely", "chk_old"),
+        ("--certainty confirmed", ""),
         ("--model n", "chk_new"),
         ("--label real_error", "chk_old"),
         ("--label none", "chk_new"),
@@ -62,7 +69,16 @@ def test_the_table_has_a_line_a_case_and_no_escapes(store):
     heading, new, old = run("list", color=True).stdout.splitlines()
     assert heading.index("SUMMARY") == new.index("stale cart.total") == old.index(r"one\ntwo \x1b[2J")
     assert "\x1b" not in old
+    assert old[heading.index("CERTAINTY") :].split()[:2] == ["likely", "0.60"]
     assert run("list", "--limit", 1).stderr == "2 cases; 1 shown, and --limit shows more.\n"
+
+
+def test_a_file_of_the_first_release_is_filtered_by_binding():
+    text = (Path(__file__).parents[1] / "cases/version1.jsonl").read_text()
+    text = text.replace('"binding": "explicit"', '"binding": "inferred"', 1)
+    for level, line in zip(("likely", "certain"), text.splitlines(), strict=True):
+        result = run("replay", "-", "--rules", "shop", "--json", "--certainty", level, input=text)
+        assert [row["id"] in line for row in printed(result) if "id" in row] == [True]
 
 
 def test_groups_come_largest_first(store):

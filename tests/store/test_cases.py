@@ -4,10 +4,12 @@ from datetime import timedelta
 
 import pytest
 from tests.support import chat
-from tests.support.cases import NOW, case
+from tests.support.cases import NOW, case, with_findings
 
+from statecheck.store import schema
 from statecheck.store.cases import CaseFilter, Cases
 from statecheck.store.casewriter import CaseWriter, NewCase, TallyKey
+from statecheck.store.database import placeholders
 from statecheck.store.log import Log, SessionKey
 from statecheck.store.urls import open_database
 
@@ -139,3 +141,57 @@ def test_an_expired_case_is_not_listed_before_it_is_pruned(database):
     writer.add([new(1, created_at=old), new(2, created_at=old, label="real_error"), new(3, replays=False)])
     assert numbers(database) == [3, 2]
     assert Cases(database).count_unfit(ALL) == 1
+
+
+def verdict(*changes):
+    return with_findings(RECORD, *changes)["verdict"]
+
+
+def levels(database):
+    return [(row.certainty, row.score) for row in reversed(Cases(database).list(ALL, 9))]
+
+
+def test_a_case_is_as_certain_as_its_surest_finding(database):
+    likely, confirmed = {"certainty": "likely", "score": 0.7}, {"certainty": "confirmed", "score": 0.5}
+    certain = [{"certainty": "certain", "score": score} for score in (0.95, 0.99)]
+    mixes = [(likely,), (likely, confirmed), (confirmed, *certain), ()]
+    cases = [new(number, verdict=verdict(*mix)) for number, mix in enumerate(mixes)]
+    for _ in range(2):  # as after a commit that seemed to fail
+        CaseWriter(database, 10**9, WEEK).add(cases)
+    assert levels(database) == [("likely", 0.7), ("confirmed", 0.5), ("certain", 0.99), (None, None)]
+    for number, level in enumerate(("likely", "confirmed", "certain")):
+        assert numbers(database, CaseFilter("a", certainty=level)) == [number]
+    CaseWriter(database, 10**9, WEEK).prune(NOW + 2 * WEEK)
+    with database.reading() as db:
+        assert db.run("SELECT * FROM case_certainties") == []
+
+
+def test_the_first_releases_cases_go_by_their_binding(store_url, monkeypatch):
+    explicit, inferred = ({"binding": b, "score": None, "certainty": None} for b in ("explicit", "inferred"))
+    retried = [{"message": {}, "verdict": verdict(each)} for each in (inferred, explicit)]
+    cases = [
+        new(0, verdict=verdict(inferred, explicit), model="\0"),
+        new(1, verdict=verdict(inferred), state={"binding": "explicit", "rule": 1}),
+        new(2, verdict=verdict(inferred), attempts=retried),
+        new(3, verdict=verdict()),
+        new(4, verdict=verdict(explicit), attempts=retried[::-1]),
+    ]
+
+    def insert(database, rows):
+        with database.writing() as db:
+            db.run_many(f"INSERT INTO cases VALUES ({placeholders(rows[0])})", rows)
+
+    with closing(open_database(store_url)) as older, closing(open_database(store_url)) as database:
+        with monkeypatch.context() as first:
+            first.setattr("statecheck.store.database.MIGRATIONS", schema.MIGRATIONS[:1])
+            insert(older, [each.row for each in cases[:-1]])
+        database.migrate()
+        insert(older, [cases[-1].row])  # a replica that is yet to be replaced
+
+        assert levels(database) == [
+            (level, None) for level in ("certain", "likely", "likely", None, "certain")
+        ]
+        assert numbers(database, CaseFilter(certainty="certain")) == [4, 0]
+        retry, plain = Cases(database).records(CaseFilter(certainty="likely"))
+        findings = plain["verdict"]["findings"] + retry["attempts"][1]["verdict"]["findings"]
+        assert [(f["certainty"], f["score"]) for f in findings] == [("likely", None), ("certain", None)]

@@ -1,6 +1,7 @@
 """Cases built from real checks, and replayed by the real command."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from click.testing import CliRunner
@@ -10,6 +11,7 @@ from statecheck.cli import main
 from statecheck.gate.policy import Policy
 from statecheck.gate.text import Gate
 from statecheck.judge.checker import Checker
+from statecheck.judge.modes import Modes
 from statecheck.ruleset.parse import parse_rules
 from statecheck.state.values import dumps, loads
 from statecheck.wire.chat.request import read_request
@@ -45,6 +47,25 @@ def case(messages, *replies, key=b"key", credentials=(), origin=None, **options)
         request, baseline, decision.reply, decision.verdict, origin, key=key, credentials=credentials
     )
     return loads(dumps(record))
+
+
+def doubt_everything(monkeypatch):
+    """Makes each finding `likely`, so that no test rests on which wording the reader is unsure of."""
+    apply = Modes.apply
+
+    def doubting(modes, finding, *rest, **named):
+        return apply(modes, replace(finding, certainty="likely", score=0.6), *rest, **named)
+
+    monkeypatch.setattr(Modes, "apply", doubting)
+
+
+def with_findings(record, *changes):
+    """`record` with a copy of its first finding for each change. None removes a key."""
+    first = record["verdict"]["findings"][0]
+    findings = [
+        {k: v for k, v in (first | each).items() if k not in each or v is not None} for each in changes
+    ]
+    return record | {"verdict": record["verdict"] | {"findings": findings}}
 
 
 def spans(verdict):

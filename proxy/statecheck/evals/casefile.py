@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from statecheck.cases.certainty import certainty_of
 from statecheck.evals.case import Case, JsonObject
-from statecheck.judge.verdict import Outcome
+from statecheck.judge.verdict import Certainty, Outcome
 from statecheck.store.cases import UNLABELLED, CaseFilter
 from statecheck.textfiles import UnreadableFile
 from statecheck.transcripts.documents import Document, read_documents
@@ -19,6 +20,8 @@ class _Finding(BaseModel, strict=True):
     path: str | None = None
     start: int | Decimal | None = None  # data frames write 19 as 19.0
     end: int | Decimal | None = None
+    certainty: Certainty | None = None
+    score: int | Decimal | None = None
 
 
 class _Verdict(BaseModel):
@@ -64,6 +67,7 @@ def _matches(case: Case, wanted: CaseFilter) -> bool:
         (wanted.since, lambda since: moment >= since),
         (wanted.until, lambda until: moment < until),
         (wanted.kind, lambda kind: any(finding["kind"] == kind for finding in case["verdict"]["findings"])),
+        (wanted.certainty, lambda certainty: certainty_of(case)[0] == certainty),
         (wanted.model, lambda model: case.get("model") == model),
         (wanted.label, lambda label: (case.get("label") or UNLABELLED) == label),
         (wanted.group, lambda group: case.get("group") == group),

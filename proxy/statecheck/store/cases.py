@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from statecheck.cases.certainty import with_certainty
 from statecheck.state.values import Json, loads
 from statecheck.store.database import Database, Row
 
@@ -16,6 +17,17 @@ UNLABELLED = "none"
 _PAGE = 50
 _COLUMNS = "id, tenant, session, created_at, verdict, action, model, kinds, group_id, summary, label, size"
 _NEWEST_FIRST = "ORDER BY created_at DESC, id DESC"
+_SCORE = "(SELECT score FROM case_certainties WHERE case_id = id)"
+# The first release's cases are read as `with_certainty` reads them, but as text: PostgreSQL's JSON refuses a
+# body with an escaped NUL. Findings after the start of the attempts are a retry's, and not the case's own.
+_CERTAINTY = """coalesce(
+    (SELECT certainty FROM case_certainties WHERE case_id = id),
+    CASE WHEN kinds = '' THEN NULL
+        WHEN body LIKE ? || CASE WHEN body LIKE ? THEN ? ELSE '' END THEN 'certain'
+        ELSE 'likely' END
+)"""
+_ATTEMPTS = '%]}, "attempts": [{"message": %'
+_PATTERNS = ('%"state_violations": %"binding": "explicit", "rule": %', _ATTEMPTS, _ATTEMPTS)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -31,6 +43,7 @@ class CaseFilter:
     label: str | None = None  # one of LABELS, or UNLABELLED
     group: str | None = None
     session: str | None = None
+    certainty: str | None = None  # the highest among a case's findings
 
 
 class CaseRow(NamedTuple):
@@ -46,6 +59,8 @@ class CaseRow(NamedTuple):
     summary: str
     label: str | None
     size: int
+    certainty: str | None
+    score: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +90,12 @@ class Cases:
     def list(self, filter: CaseFilter, limit: int, offset: int = 0) -> Sequence[CaseRow]:
         """Newest first."""
         where, values = _where(filter)
-        sql = f"SELECT {_COLUMNS} FROM cases WHERE {where} {_NEWEST_FIRST} LIMIT ? OFFSET ?"
+        # The page is chosen first, so that no certainty is worked out for the rows that it leaves out.
+        page = f"SELECT id FROM cases WHERE {where} {_NEWEST_FIRST} LIMIT ? OFFSET ?"
+        sql = f"SELECT {_COLUMNS}, {_CERTAINTY}, {_SCORE} FROM cases WHERE id IN ({page}) {_NEWEST_FIRST}"
         return [
             CaseRow(*row)._replace(created_at=_time(row[3]), kinds=_kinds(row[7]))
-            for row in self._read(sql, *values, limit, offset)
+            for row in self._read(sql, *_PATTERNS, *values, limit, offset)
         ]
 
     def count(self, filter: CaseFilter) -> int:
@@ -187,11 +204,14 @@ def _matching(filter: CaseFilter) -> tuple[str, list[object]]:
     }
     given = {test: value for test, value in tests.items() if value is not None}
     where = " AND ".join(["label IS NULL" if unlabelled else "TRUE", *given])
-    return where, [storable(value) if isinstance(value, str) else value for value in given.values()]
+    values: list[object] = [storable(value) if isinstance(value, str) else value for value in given.values()]
+    if filter.certainty is None:
+        return where, values
+    return f"{where} AND {_CERTAINTY} = ?", [*values, *_PATTERNS, storable(filter.certainty)]
 
 
 def _record(body: str, label: str | None) -> dict[str, Json]:
-    return {**loads(body), "label": label}
+    return with_certainty({**loads(body), "label": label})
 
 
 def _time(seconds: float) -> datetime:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from statecheck.cases.certainty import certainty_of
 from statecheck.state.values import Json, dumps
 from statecheck.store.cases import storable
 from statecheck.store.database import Connection, Database, placeholders
@@ -31,6 +32,8 @@ class NewCase:
     session_id: int | None
     size: int
     row: tuple[object, ...]
+    certainty: str | None
+    score: float | None
 
     @classmethod
     def of(
@@ -53,7 +56,8 @@ class NewCase:
             int(record.get("replays") is not False),
         )
         cells = (storable(cell) if isinstance(cell, str) else cell for cell in row)
-        return cls(record["id"], tenant, record["group"], session_id, len(body), (*cells, len(body), body))
+        whole = (*cells, len(body), body)
+        return cls(record["id"], tenant, record["group"], session_id, len(body), whole, *certainty_of(record))
 
 
 class CaseWriter:
@@ -90,6 +94,10 @@ class CaseWriter:
                 db.run_many(
                     f"INSERT INTO cases VALUES ({placeholders(rows[0])}) ON CONFLICT DO NOTHING", rows
                 )
+            if levels := [
+                (storable(case.id), case.certainty, case.score) for case in stored if case.certainty
+            ]:
+                db.run_many("INSERT INTO case_certainties VALUES (?, ?, ?) ON CONFLICT DO NOTHING", levels)
             if is_tight:
                 self._make_room(db)
         if self._on_new_group:

@@ -100,4 +100,14 @@ _LINKS = (
     "CREATE INDEX links_by_session ON links (tenant, session)",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = ((*_SESSIONS, *_CASES, *_LINKS),)
+_CERTAINTIES = (
+    # Not columns of `cases`: SQLite would read past each body to reach them, and a running process of the
+    # first release could no longer insert there. Its cases have no row here.
+    """CREATE TABLE case_certainties (
+        case_id TEXT PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+        certainty TEXT NOT NULL,
+        score DOUBLE PRECISION
+    )""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = ((*_SESSIONS, *_CASES, *_LINKS), _CERTAINTIES)

@@ -13,7 +13,7 @@ from statecheck.evals.case import JsonObject
 from statecheck.state.values import dumps
 from statecheck.store.cases import CaseFilter
 
-_CASE_COLUMNS = ("id", "created_at", "model", "kinds", "label", "summary")
+_CASE_COLUMNS = ("id", "created_at", "model", "kinds", "certainty", "score", "label", "summary")
 _GROUP_COLUMNS = ("id", "count", "last", "kinds", "summary")
 _WIDEST = 40  # characters of any column but the last
 _MOST = 10**9
@@ -66,4 +66,6 @@ def _table(rows: Sequence[JsonObject], columns: Sequence[str]) -> Iterator[str]:
 def _cell(value: object) -> str:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%dT%H:%M:%SZ}"
+    if isinstance(value, float):
+        return f"{value:.2f}"
     return plain(",".join(value) if isinstance(value, tuple) else str(value or "")) or "-"

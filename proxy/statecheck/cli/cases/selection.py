@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from statecheck.cases.certainty import CERTAINTIES
 from statecheck.cli.terminal import BadInput
 from statecheck.evals.case import Case
 from statecheck.ruleset.constraints import KINDS
@@ -47,6 +48,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--since": {"metavar": "TIME", "callback": _moment, "help": "From this ISO time, or age such as 24h."},
     "--until": {"metavar": "TIME", "callback": _moment, "help": "Before this time or age."},
     "--kind": {"type": click.Choice(KINDS), "help": "With a finding of this kind."},
+    "--certainty": {"type": click.Choice(CERTAINTIES), "help": "Whose surest finding is of this level."},
     "--model": {"metavar": "NAME", "help": "Answered by this model."},
     "--label": {"type": click.Choice([*LABELS, UNLABELLED]), "help": "With this label."},
     "--tenant": {"metavar": "NAME", "help": "Of this tenant alone."},

@@ -3,6 +3,7 @@ import re
 import sqlite3
 from html import unescape
 
+from tests.support.cases import doubt_everything
 from tests.support.proxy import eventually
 
 from statecheck.evals.export import FORMATS
@@ -48,12 +49,25 @@ def test_the_pages_show_and_filter_what_either_store_holds(start_console, store_
     assert console.get("sessions", id="\0").status_code == 404
 
 
+def test_certainty_is_shown_and_filtered_on(console, monkeypatch):
+    certain = console.case()
+    doubt_everything(monkeypatch)
+    likely = console.case()
+    for level, expected in [("certain", [certain]), ("likely", [likely]), ("confirmed", [])]:
+        assert listed(console.get("cases", certainty=level)) == expected
+    assert console.get("export", format="jsonl", certainty="likely").json()["id"] == likely
+    trial = console.post("try", reply="The score is 40.", context=EVENTS)
+    for page in (console.get("cases"), console.get(f"cases/{likely}"), trial):
+        assert "likely score 0.60" in words(page)
+
+
 def test_a_bad_address_is_explained(console):
     for path, cause in [
         ("?range=1y", "range must be"),
         ("cases?since=yesterday", "since must be"),
         ("cases?until=0001-01-01T00:00%2B05:00", "until must be"),
         ("cases?kind=odd", "kind must be"),
+        ("cases?certainty=odd", "certainty must be"),
         ("cases?page=-1", "page must be"),
         ("export?format=csv", "format must be"),
         ("sessions?id=s&path=a..b", "has an empty step"),

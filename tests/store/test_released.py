@@ -27,6 +27,11 @@ def test_sessions_cases_and_turns_are_all_there(version, tmp_path, start_proxy, 
     assert proxy.write("s", events.add("cart.total", 15.5, id="2")).json()["applied"] == 0
     case = proxy.http.get(f"/statecheck/v1/checks/{check_id}").json()
     assert (case["findings"][0]["kind"], case["case"]["state"]) == ("stale", state)
+    assert case["findings"][0]["certainty"] == "certain"
+    assert (case["findings"][0]["score"] is None) == (version == 1)
+    assert check_id in proxy.http.get("/statecheck/cases?certainty=certain").text
+    page = proxy.http.get(f"/statecheck/cases/{check_id}").text
+    assert 'class="badge certain"' in page and ("quiet score" in page) == (version > 1)
     provider.answer(responses.whole("x = 8", id="resp_2"))
     body = responses.request(events=[], previous_response_id="resp_1")
     assert proxy.verdict(proxy.http.post("/v1/responses", json=body))["findings"][0]["expected"] == 7

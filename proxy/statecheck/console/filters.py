@@ -2,14 +2,15 @@
 
 from datetime import datetime
 
+from statecheck.cases.certainty import CERTAINTIES
 from statecheck.console.visits import Refusal, Visit
 from statecheck.ruleset.constraints import KINDS
 from statecheck.store.cases import LABELS, UNLABELLED, CaseFilter
 from statecheck.store.moments import read_moment
 
-CHOICES = {"kind": KINDS, "label": (UNLABELLED, *LABELS)}
+CHOICES = {"kind": KINDS, "certainty": CERTAINTIES, "label": (UNLABELLED, *LABELS)}
 
-_FIELDS = ("since", "until", "kind", "model", "label", "group", "session")
+_FIELDS = ("since", "until", "kind", "certainty", "model", "label", "group", "session")
 
 
 def filter_query(visit: Visit) -> dict[str, str]:

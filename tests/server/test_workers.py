@@ -80,6 +80,9 @@ def test_workers_share_the_load_and_answer_as_one(provider, tmp_path):
             assert sum(sample.value for sample in checks) == 40
             assert [s.exemplar.labels for s in checks if s.exemplar] == [{"trace_id": TRACE}]
         assert server.metric("statecheck_store_up") == 1
+        assert server.metric("statecheck_disagreements_total", certainty="certain", enforced="true") == 10
+        by_level = [s.value for s in scrape(server) if s.name == "statecheck_findings_by_certainty_total"]
+        assert sum(by_level) == 10
 
         server.http.delete("/statecheck/v1/sessions/s")
         for reply in replies:

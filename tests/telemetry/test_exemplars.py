@@ -6,7 +6,8 @@ from tests.support.proxy import eventually
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 # What Prometheus 2 sends.
 ACCEPT = "application/openmetrics-text;version=1.0.0,text/plain;version=0.0.4;q=0.5,*/*;q=0.1"
-LINKED = {"checks", "findings", "check_seconds", "hold_seconds", "upstream_seconds"}
+LINKED = {"checks", "findings", "findings_by_certainty", "disagreements"}
+LINKED |= {"check_seconds", "hold_seconds", "upstream_seconds"}
 
 
 @pytest.mark.parametrize(("flags", "linked"), [("01", LINKED), ("00", set())])

@@ -1,7 +1,7 @@
 from tests.support import chat
 
 from statecheck.folding.violations import Evidence, Violation
-from statecheck.judge.verdict import Verdict
+from statecheck.judge.verdict import Finding, Verdict
 from statecheck.telemetry.metrics import Metrics
 
 
@@ -35,3 +35,18 @@ def test_the_apps_own_breaks_are_counted_once_a_check():
     metrics, broken = Metrics(), Violation("stock", Evidence(1, "messages[0]"), "Stock is -1.")
     metrics.count(Verdict("c", "agree", "pass", "r", state_violations=(broken, broken)), "m", None)
     assert b'statecheck_state_violations_total{rule="stock"} 1.0' in metrics.render()
+
+
+def test_a_reply_counts_once_under_its_highest_certainty():
+    metrics, levels = Metrics(), ("likely", "confirmed", "likely")
+    findings = tuple(Finding("stale", "x", 1, 2, 0, 1, "", certainty=level) for level in levels)
+    metrics.count(Verdict("c", "disagree", "flag", "r", findings=findings), "m", None, enforced=True)
+    metrics.count(Verdict("c", "agree", "pass", "r"), "m", None)
+    assert {
+        'statecheck_disagreements_total{certainty="certain",enforced="true"} 0.0',
+        'statecheck_disagreements_total{certainty="confirmed",enforced="true"} 1.0',
+        'statecheck_disagreements_total{certainty="likely",enforced="true"} 0.0',
+        'statecheck_disagreements_total{certainty="likely",enforced="false"} 0.0',
+        'statecheck_findings_by_certainty_total{certainty="likely",kind="stale"} 2.0',
+        'statecheck_findings_total{kind="stale",rule=""} 3.0',
+    } <= set(metrics.render().decode().splitlines())

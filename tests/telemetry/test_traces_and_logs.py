@@ -4,6 +4,7 @@ import logging
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from tests.support import chat
+from tests.support.cases import doubt_everything
 from tests.support.provider import Provider
 from tests.support.tooling import rules_file, script, use
 
@@ -60,6 +61,10 @@ def test_the_callers_trace_is_continued_and_carries_the_verdict(provider, start_
     (event,) = span.events
     assert event.name == "gen_ai.evaluation.result"
     assert attributes(event)["gen_ai.evaluation.score.label"] == "disagree"
+    said = {key.removeprefix("statecheck."): value for key, value in attributes(event).items()}
+    assert (said["certainty"], said["enforced"]) == ("certain", True)
+    assert [each.string_value for each in said["finding_certainties"].values] == ["certain"]
+    assert 0 < said["finding_scores"].values[0].double_value <= 1
     assert attributes(event)["statecheck.check_id"] == response.headers["x-statecheck-check-id"]
 
 
@@ -93,6 +98,27 @@ def test_without_an_exporter_the_trace_still_reaches_the_provider_and_the_log(pr
     assert provider.requests[0].headers["traceparent"] == TRACEPARENT["traceparent"]
     (line,) = [line for line in logs() if line["message"] == "checked"]
     assert (line["check_id"], line["trace_id"], line["verdict"]) == (check_id, TRACE_ID, "agree")
+
+
+@pytest.mark.parametrize(
+    ("rules", "enforced"),
+    [("", False), ("enforce: likely", True), ("fields: {z: {enforce: likely}}", True)],
+)
+def test_logs_and_metrics_say_whether_a_level_is_enforced(
+    provider, start_proxy, logs, tmp_path, monkeypatch, rules, enforced
+):
+    doubt_everything(monkeypatch)
+    (tmp_path / "rules.yaml").write_text(f"version: 1\n{rules}")
+    provider.answer(chat.completion(chat.WRONG))
+    proxy = start_proxy(rules=str(tmp_path / "rules.yaml"))
+    (finding,) = proxy.verdict(proxy.chat())["findings"]
+    (line,) = [line for line in logs() if line["message"] == "checked"]
+    assert (line["action"], line["certainty"], line["enforced"]) == ("flag", "likely", enforced)
+    assert line["findings"] == [{"kind": finding["kind"], "rule": None, "certainty": "likely", "score": 0.6}]
+    assert (
+        proxy.metric("statecheck_disagreements_total", certainty="likely", enforced=str(enforced).lower())
+        == 1
+    )
 
 
 def test_nothing_private_reaches_logs_metrics_or_spans(provider, start_proxy, collector, logs, monkeypatch):

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from statecheck.cases.certainty import highest, is_enforced
 from statecheck.gate.stream import DISCONNECTED
 from statecheck.gate.text import Decision
 from statecheck.server.client import Client
@@ -56,14 +57,17 @@ class Report:
         # A name that the provider has not answered to could be anything, and must not use up a label.
         model = identifier(request.model) if reply.choices else OTHER
         self._keep(decision, model)
-        services.metrics.count(verdict, model, code, self.span.exemplar)
+        enforced = not isinstance(baseline, Failure) and any(
+            is_enforced(finding, baseline.rules) for finding in verdict.findings
+        )
+        services.metrics.count(verdict, model, code, self.span.exemplar, enforced=enforced)
         services.metrics.check_seconds.observe(self.check_seconds, self.span.exemplar)
         if self._admitted.admission:
             services.metrics.events_applied.inc(self._admitted.admission.events)
         elif not isinstance(baseline, Failure):
             services.metrics.events_applied.inc(baseline.events_applied)
             services.metrics.events_failed.inc(baseline.events_failed)
-        self.span.evaluated(verdict, reply, code)
+        self.span.evaluated(verdict, reply, code, enforced=enforced)
         if reply.errored:
             self.upstream_failed("error_in_reply")
         if decision.crash:
@@ -72,10 +76,15 @@ class Report:
             "model": model,
             "verdict": verdict.verdict,
             "action": verdict.action,
+            "certainty": highest(finding.certainty for finding in verdict.findings),
+            "enforced": enforced if verdict.findings else None,
             "reason": code,
             "claims": verdict.claims,
             # Not paths: their keys are often the app's data.
-            "findings": [{"kind": finding.kind, "rule": finding.rule} for finding in verdict.findings],
+            "findings": [
+                {"kind": each.kind, "rule": each.rule, "certainty": each.certainty, "score": each.score}
+                for each in verdict.findings
+            ],
             "state_violations": sorted({violation.rule for violation in verdict.state_violations}),
             "rules_revision": verdict.rules_revision,
             "check_ms": round(self.check_seconds * 1000, 2),

@@ -14,6 +14,7 @@ from prometheus_client import (
 )
 from prometheus_client.exposition import choose_encoder
 
+from statecheck.cases.certainty import CERTAINTIES, highest
 from statecheck.judge.verdict import Verdict
 from statecheck.telemetry.labels import BoundedLabel, identifier
 
@@ -63,6 +64,12 @@ class Metrics:
         self._unchecked = self._counter("unchecked", "Replies that could not be checked, by cause.", "reason")
         self._claims = self._counter("claims", "Statements about state that were judged.")
         self._findings = self._counter("findings", "Wrong statements in replies.", "kind", "rule")
+        self._findings_by_certainty = self._counter(
+            "findings_by_certainty", "Wrong statements, by how sure each is.", "certainty", "kind"
+        )
+        self._disagreements = self._counter(
+            "disagreements", "Replies with findings, by their highest certainty.", "certainty", "enforced"
+        )
         self._violations = self._counter("state_violations", "Invariants that the app itself broke.", "rule")
         self.events_applied = self._counter("events_applied", "Events behind each request's state.")
         self.events_failed = self._counter("events_failed", "Well-formed events that could not apply.")
@@ -103,20 +110,33 @@ class Metrics:
         ):
             for value in values:
                 counter.labels(value)
+        for level in CERTAINTIES:
+            self._disagreements.labels(level, "true")
+        self._disagreements.labels("likely", "false")
 
     def expect_violations(self, invariants: Iterable[str]) -> None:
         for name in invariants:
             self._violations.labels(self._rule(name))
 
     def count(
-        self, verdict: Verdict, model: str, unchecked_code: str | None, exemplar: dict[str, str] | None = None
+        self,
+        verdict: Verdict,
+        model: str,
+        unchecked_code: str | None,
+        exemplar: dict[str, str] | None = None,
+        *,
+        enforced: bool = False,
     ) -> None:
+        """`enforced` says that the rules enforce the level of some finding."""
         self._checks.labels(verdict.verdict, verdict.action, self._model(identifier(model))).inc(1, exemplar)
         self._claims.inc(verdict.claims)
         if unchecked_code:
             self._unchecked.labels(unchecked_code).inc()
         for finding in verdict.findings:
             self._findings.labels(finding.kind, self._rule(finding.rule or "")).inc(1, exemplar)
+            self._findings_by_certainty.labels(finding.certainty, finding.kind).inc(1, exemplar)
+        if level := highest(finding.certainty for finding in verdict.findings):
+            self._disagreements.labels(level, str(enforced).lower()).inc(1, exemplar)
         for rule in {violation.rule for violation in verdict.state_violations}:
             self._violations.labels(self._rule(rule)).inc()
 

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from opentelemetry import trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
+from statecheck.cases.certainty import highest
 from statecheck.judge.verdict import Verdict
 from statecheck.telemetry.labels import identifier
 from statecheck.wire.reply import Reply
@@ -37,7 +38,9 @@ class ChatSpan:
         if is_ours:
             _PROPAGATOR.inject(self.headers, trace.set_span_in_context(span))
 
-    def evaluated(self, verdict: Verdict, reply: Reply, unchecked_code: str | None) -> None:
+    def evaluated(
+        self, verdict: Verdict, reply: Reply, unchecked_code: str | None, *, enforced: bool
+    ) -> None:
         if not self._span.is_recording():
             return
         response_id = reply.id and identifier(reply.id)
@@ -58,6 +61,10 @@ class ChatSpan:
             "statecheck.action": verdict.action,
             "statecheck.claims": verdict.claims,
             "statecheck.finding_kinds": [finding.kind for finding in verdict.findings] or None,
+            "statecheck.finding_certainties": [finding.certainty for finding in verdict.findings] or None,
+            "statecheck.finding_scores": [float(finding.score) for finding in verdict.findings] or None,
+            "statecheck.certainty": highest(finding.certainty for finding in verdict.findings),
+            "statecheck.enforced": enforced if verdict.findings else None,
             "statecheck.rules_revision": verdict.rules_revision,
             "error.type": unchecked_code,
         }

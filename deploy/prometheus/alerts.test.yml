@@ -10,6 +10,8 @@ tests:
         values: 0+8x90
       - series: 'statecheck_checks_total{job="statecheck", instance="a", verdict="disagree"}'
         values: 0+2x40 80x49
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="certain", enforced="true"}'
+        values: 0+2x40 80x49
     alert_rule_test:
       - {eval_time: 8m, alertname: StatecheckDisagreementHigh, exp_alerts: []}
       - eval_time: 30m
@@ -28,16 +30,28 @@ tests:
         values: 0+1x60
       - series: 'statecheck_checks_total{job="statecheck", instance="a", verdict="disagree"}'
         values: _x35 1x25
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="certain", enforced="true"}'
+        values: 0x34 1x25
       - series: 'statecheck_checks_total{job="statecheck", instance="b", verdict="disagree"}'
         values: _x35 1x25
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="b", certainty="certain", enforced="true"}'
+        values: 0x34 1x25
       - series: 'statecheck_checks_total{job="statecheck", instance="c", verdict="disagree"}'
         values: _x35 1x25
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="c", certainty="certain", enforced="true"}'
+        values: 0x34 1x25
       - series: 'statecheck_checks_total{job="statecheck", instance="d", verdict="disagree"}'
         values: _x35 1x25
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="d", certainty="certain", enforced="true"}'
+        values: 0x34 1x25
       - series: 'statecheck_checks_total{job="statecheck", instance="e", verdict="disagree"}'
         values: _x35 1x25
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="e", certainty="certain", enforced="true"}'
+        values: 0x34 1x25
       - series: 'statecheck_checks_total{job="statecheck", instance="f", verdict="disagree"}'
         values: _x35 1x25
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="f", certainty="certain", enforced="true"}'
+        values: 0x34 1x25
     alert_rule_test:
       - {eval_time: 34m, alertname: StatecheckDisagreementHigh, exp_alerts: []}
       - eval_time: 50m
@@ -53,6 +67,8 @@ tests:
     input_series:
       - series: 'statecheck_checks_total{job="statecheck", instance="a", verdict="disagree"}'
         values: _x5 1x5 2x50
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="certain", enforced="true"}'
+        values: 0x4 1x5 2x50
     alert_rule_test:
       - {eval_time: 25m, alertname: StatecheckDisagreementHigh, exp_alerts: []}
 
@@ -63,7 +79,11 @@ tests:
         values: 0+100x40 0+100x30
       - series: 'statecheck_checks_total{job="statecheck", instance="a", verdict="disagree"}'
         values: 0+2x40 0+2x30
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="certain", enforced="true"}'
+        values: 0+2x40 0+2x30
       - series: 'statecheck_checks_total{job="statecheck", instance="b", verdict="disagree"}'
+        values: 0+1x70
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="b", certainty="certain", enforced="true"}'
         values: 0+1x70
     alert_rule_test:
       - {eval_time: 55m, alertname: StatecheckDisagreementHigh, exp_alerts: []}
@@ -75,8 +95,54 @@ tests:
         values: 9000+1x40 _x20 9060+1x60
       - series: 'statecheck_checks_total{job="statecheck", instance="a", verdict="disagree"}'
         values: 3000x40 _x20 3000x60
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="certain", enforced="true"}'
+        values: 3000x40 _x20 3000x60
     alert_rule_test:
       - {eval_time: 88m, alertname: StatecheckDisagreementHigh, exp_alerts: []}
+
+  - name: likely findings page nobody
+    interval: 1m
+    input_series:
+      - series: 'statecheck_checks_total{job="statecheck", instance="a", verdict="agree"}'
+        values: 0+22x40
+      - series: 'statecheck_checks_total{job="statecheck", instance="a", verdict="disagree"}'
+        values: 0+4x40
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="certain", enforced="true"}'
+        values: 0+1x40
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="likely", enforced="false"}'
+        values: 0+3x40
+    alert_rule_test:
+      - {eval_time: 30m, alertname: StatecheckDisagreementHigh, exp_alerts: []}
+      - eval_time: 30m
+        alertname: StatecheckLikelyFindingsHigh
+        exp_alerts:
+          - exp_labels: {job: statecheck, severity: info}
+            exp_annotations:
+              summary: Over 10% of checked replies have only likely findings.
+              runbook_url: docs/alerts.md#statechecklikelyfindingshigh
+
+  - name: confirmed findings and enforced likely ones add up
+    interval: 1m
+    input_series:
+      - series: 'statecheck_checks_total{job="statecheck", instance="a", verdict="agree"}'
+        values: 0+22x40
+      - series: 'statecheck_checks_total{job="statecheck", instance="a", verdict="disagree"}'
+        values: 0+4x40
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="confirmed", enforced="true"}'
+        values: 0+2x40
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="likely", enforced="true"}'
+        values: 0+2x40
+      - series: 'statecheck_disagreements_total{job="statecheck", instance="a", certainty="likely", enforced="false"}'
+        values: 0x40
+    alert_rule_test:
+      - {eval_time: 30m, alertname: StatecheckLikelyFindingsHigh, exp_alerts: []}
+      - eval_time: 30m
+        alertname: StatecheckDisagreementHigh
+        exp_alerts:
+          - exp_labels: {job: statecheck, severity: warning}
+            exp_annotations:
+              summary: Over 10% of checked replies disagree with the state.
+              runbook_url: docs/alerts.md#statecheckdisagreementhigh
 
   - name: one broken invariant is enough, and a restart does not repeat it
     interval: 1m

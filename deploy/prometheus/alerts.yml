@@ -13,6 +13,9 @@ groups:
             or increase(statecheck_checks_total[30m])
           )
 
+      - record: job_enforced:statecheck_disagreements:increase30m
+        expr: sum by (job, enforced) (increase(statecheck_disagreements_total[30m]))
+
       # A client that leaves is no fault, and the provider's errors have their own alert.
       - record: job:statecheck_unchecked:increase30m
         expr: sum by (job) (increase(statecheck_unchecked_total{reason!~"client_disconnected|upstream_error"}[30m]))
@@ -22,11 +25,12 @@ groups:
           sum by (job) (sum_over_time(job_verdict:statecheck_checks:increase30m{verdict="agree"}[7d]))
             / sum by (job) (sum_over_time(job_verdict:statecheck_checks:increase30m{verdict!="unchecked"}[7d]))
 
+      # `enforced` goes by the findings' certainty and not by the mode, so this fires in `flag` too.
       - alert: StatecheckDisagreementHigh
         expr: |
-          sum by (job) (job_verdict:statecheck_checks:increase30m{verdict="disagree"}) >= 5
+          sum by (job) (job_enforced:statecheck_disagreements:increase30m{enforced="true"}) >= 5
           and
-          sum by (job) (job_verdict:statecheck_checks:increase30m{verdict="disagree"})
+          sum by (job) (job_enforced:statecheck_disagreements:increase30m{enforced="true"})
             > 0.10 * sum by (job) (job_verdict:statecheck_checks:increase30m{verdict!="unchecked"})
         for: 10m
         labels:
@@ -34,6 +38,20 @@ groups:
         annotations:
           summary: Over 10% of checked replies disagree with the state.
           runbook_url: docs/alerts.md#statecheckdisagreementhigh
+
+      # For a ticket or a chat room. Do not page on it.
+      - alert: StatecheckLikelyFindingsHigh
+        expr: |
+          sum by (job) (job_enforced:statecheck_disagreements:increase30m{enforced="false"}) >= 5
+          and
+          sum by (job) (job_enforced:statecheck_disagreements:increase30m{enforced="false"})
+            > 0.10 * sum by (job) (job_verdict:statecheck_checks:increase30m{verdict!="unchecked"})
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: Over 10% of checked replies have only likely findings.
+          runbook_url: docs/alerts.md#statechecklikelyfindingshigh
 
       - alert: StatecheckInvariantBroken
         expr: sum by (job, rule) (increase(statecheck_state_violations_total[30m])) > 0

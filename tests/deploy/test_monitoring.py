@@ -148,7 +148,7 @@ def test_every_query_finds_the_proxys_own_metrics(provider, start_proxy, tmp_pat
             send_one_of_everything(proxy, provider)
             empty = [expression for expression in empty if not values(api, expression)]
         assert empty == []
-        for name in ("ClaimsStopped", "StoreDown", "WebhookFailing", "Down"):
+        for name in ("LikelyFindingsHigh", "ClaimsStopped", "StoreDown", "WebhookFailing", "Down"):
             assert values(api, ALERTS[f"Statecheck{name}"]["expr"]) == []
         (jobs,) = (each["query"] for each in DASHBOARD["templating"]["list"] if each["type"] == "query")
         metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", jobs).groups()

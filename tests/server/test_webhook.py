@@ -54,15 +54,17 @@ def test_a_group_is_announced_once_whichever_replica_meets_it(start, receiver):
     first = start()
     id = fail(first)
     eventually(lambda: counted(first, "sent"))
-    group = first.http.get(f"/statecheck/v1/checks/{id}").json()["case"]["group"]
+    check = first.http.get(f"/statecheck/v1/checks/{id}").json()
     assert receiver.requests[0].json == {
         "schema": 1,
         "event": "new_failure",
         "kind": "wrong_value",
         "rule": None,
         "path": None,
+        "certainty": "certain",
+        "score": check["findings"][0]["score"],
         "model": "m",
-        "group": group,
+        "group": check["case"]["group"],
         "url": f"{PUBLIC}/statecheck/cases/{id}",
     }
     assert id in first.http.get(f"/statecheck/cases/{id}", headers={"host": "checks.example.com"}).text
@@ -103,8 +105,9 @@ def test_only_the_rules_words_are_sent(start, provider, receiver, tmp_path, form
 
 
 def test_names_cannot_become_slack_markup():
-    message = Message("invariant", "<!channel> & co", "a.*.b.*", "@here", "g", f"{PUBLIC}/c")
+    message = Message("invariant", "<!channel> & co", "a.*.b.*", "likely", 0.625, "@here", "g", f"{PUBLIC}/c")
     body = FORMATS["slack"](message)
+    assert "invariant (likely)" in body["text"] and "Score: 0.62" in json.dumps(body)
     assert json.dumps(body).count("<") == json.dumps(body).count(f"<{PUBLIC}/c|Open the case>") == 2
     assert [(field["type"], field["text"]) for field in body["blocks"][0]["fields"][:3]] == [
         ("plain_text", "Rule: &lt;!channel&gt; &amp; co"),

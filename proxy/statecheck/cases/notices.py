@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from statecheck.judge.verdict import Finding
+from statecheck.judge.verdict import Certainty, Finding
 from statecheck.ruleset.constraints import PATH_FORMS
 from statecheck.ruleset.rules import Rules
 from statecheck.state import paths
@@ -16,12 +16,15 @@ class Notice:
     kind: str
     rule: str | None
     path: str | None
+    certainty: Certainty
+    score: float
 
     @classmethod
     def of(cls, finding: Finding, rules: Rules) -> "Notice":
         is_declared = finding.rule in (*rules.invariants, *rules.preconditions, *rules.actions)
         pattern = _closest_pattern(paths.parse(finding.path or ""), rules)
-        return cls(finding.kind, finding.rule if is_declared else None, paths.show(pattern) or None)
+        rule = finding.rule if is_declared else None
+        return cls(finding.kind, rule, paths.show(pattern) or None, finding.certainty, finding.score)
 
 
 def _closest_pattern(path: Path, rules: Rules) -> Path:

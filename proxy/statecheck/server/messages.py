@@ -14,6 +14,8 @@ class Message:
     kind: str
     rule: str | None
     path: str | None
+    certainty: str
+    score: float
     model: str
     group: str
     url: str
@@ -26,7 +28,8 @@ def _plain(message: Message) -> Json:
 def _slack(message: Message) -> Json:
     """Names go in plain text only, where * is no emphasis and @channel calls nobody."""
     facts = {"Rule": message.rule, "Path": message.path, "Model": message.model, "Group": message.group}
-    title = f"New kind of failure: {message.kind}"
+    facts["Score"] = f"{message.score:.2f}"
+    title = f"New kind of failure: {message.kind} ({message.certainty})"
     fields = [
         {"type": "plain_text", "text": _escaped(f"{name}: {value[:300]}"), "emoji": False}
         for name, value in facts.items()

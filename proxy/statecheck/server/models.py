@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, cast
 from litestar.openapi.spec import OpenAPIMediaType, Operation, RequestBody, Schema
 from pydantic import BaseModel, Field, WithJsonSchema
 
-from statecheck.judge.verdict import Action, Binding, Outcome
+from statecheck.judge.verdict import Action, Binding, Certainty, Outcome
 from statecheck.ruleset.constraints import Kind
 from statecheck.state.events import SHAPES
 
@@ -25,6 +25,8 @@ class Finding(BaseModel):
     end: int | None
     choice: int
     binding: Binding
+    score: float | None = Field(ge=0, le=1, description="Null in a case that the first release stored.")
+    certainty: Certainty = Field(description="A likely finding only flags, unless the rules enforce it.")
     rule: str | None
     evidence: Evidence | None
     explanation: str

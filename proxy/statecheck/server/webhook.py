@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
+from dataclasses import asdict
 
 import httpx
 
@@ -86,7 +87,7 @@ class Webhook:
             try:
                 if case := await self._newest_case(tenant, group):
                     link = self._origin + rendering.url("cases", case.id)
-                    await self._post(Message(notice.kind, notice.rule, notice.path, case.model, group, link))
+                    await self._post(Message(**asdict(notice), model=case.model, group=group, url=link))
             except _Undelivered as failure:
                 if pause is None or not failure.may_pass:
                     self._give_up(group, failure.cause)

@@ -6,9 +6,12 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+from tests.support.cases import doubt_everything
 
 from statecheck import events
 from statecheck.cli import main
+from statecheck.cli.excerpts import show_remarks
+from statecheck.judge.verdict import Note
 
 TOTAL = [events.set("cart.total", 40), events.set("cart.total", 55)]
 
@@ -47,6 +50,28 @@ def test_the_wrong_words_stand_beside_the_true_value_and_its_event():
     assert words == "  | Your cart total is $40."
     assert words[marks.index("^") : marks.rindex("^") + 1].endswith("40")
     assert marks.endswith("stale: cart.total is 55 [event 2, from messages[0]]")
+
+
+def test_findings_are_shown_and_counted_with_their_certainty(monkeypatch):
+    assert "by certainty" not in check(RIGHT).stdout
+    doubt_everything(monkeypatch)
+    result = check(WRONG + WRONG)
+    assert "made it 55. (likely, score 0.60)\n" in result.stdout
+    assert "Findings by certainty: 2 likely.\n" in result.stdout
+    assert result.exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("score", "features", "shown"),
+    [
+        (None, (), []),
+        (0.0, (), ["  score 0.00"]),
+        (0.214, ("in a condition", "named\x1b"), [r"  score 0.21: in a condition; named\x1b"]),
+    ],
+)
+def test_a_note_gives_its_score_and_features(score, features, shown):
+    note = Note(0, 2, "passed_over", "a low score", score=score, features=features)
+    assert list(show_remarks([note], "40"))[2:] == shown
 
 
 def test_json_has_one_verdict_for_each_reply_and_the_summary_goes_to_stderr():

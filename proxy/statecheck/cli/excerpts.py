@@ -38,16 +38,16 @@ def _finding(finding: Finding, reply: str) -> Iterator[str]:
         yield "  " + click.style(plain(f"tool call, {label}"), fg="red")
     else:
         yield from _marked(reply, finding.start, finding.end, label, "red")
-    doubt = (
-        " (The reply does not name the subject; it was inferred.)" if finding.binding == "inferred" else ""
-    )
-    yield f"  {plain(finding.explanation)}{doubt}"
+    yield f"  {plain(finding.explanation)} ({finding.certainty}, score {finding.score:.2f})"
 
 
 def _note(note: Note, reply: str) -> Iterator[str]:
     about = f" [{note.path}]" if note.path else ""
     label = f"{note.outcome.replace('_', ' ')}{about}: {note.reason}"
     yield from _marked(reply, note.start, note.end, label, _NOTE_COLOURS[note.outcome])
+    score = "" if note.score is None else f"score {note.score:.2f}"
+    if why := ": ".join(filter(None, (score, "; ".join(note.features)))):
+        yield f"  {plain(why)}"
 
 
 def show_violation(violation: Violation) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from statecheck.cases.certainty import CERTAINTIES
 from statecheck.cli.terminal import counted, plain
 from statecheck.transcripts.judging import Judged
 
@@ -21,7 +22,7 @@ class Summary:
     outcomes: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
     unmapped_tools: set[str] = field(default_factory=set)
-    findings: int = 0
+    findings: Counter[str] = field(default_factory=Counter)  # by certainty
     claims: int = 0
     abstained: int = 0
     replies_with_state: int = 0
@@ -30,7 +31,7 @@ class Summary:
     def add(self, judged: Judged) -> None:
         verdict = judged.verdict
         self.outcomes[verdict.verdict] += 1
-        self.findings += len(verdict.findings)
+        self.findings.update(finding.certainty for finding in verdict.findings)
         self.claims += verdict.claims
         self.abstained += verdict.abstained
         self.reasons.update(note.reason for note in verdict.notes if note.outcome == "passed_over")
@@ -51,7 +52,9 @@ class Summary:
             return
         outcomes = (f"{self.outcomes[key]:,} {word}" for key, word in _OUTCOMES.items() if self.outcomes[key])
         replies = counted(self.outcomes.total(), "reply", "replies")
-        yield f"{counted(self.findings, 'finding')} in {replies}: {', '.join(outcomes)}."
+        yield f"{counted(self.findings.total(), 'finding')} in {replies}: {', '.join(outcomes)}."
+        if levels := [f"{self.findings[level]:,} {level}" for level in CERTAINTIES if self.findings[level]]:
+            yield f"Findings by certainty: {', '.join(levels)}."
         yield f"{counted(self.claims, 'claim')} judged, {self.abstained:,} passed over."
         yield from self._gaps()
 

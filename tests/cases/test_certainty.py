@@ -2,7 +2,7 @@ from typing import get_args
 
 import pytest
 
-from statecheck.cases.certainty import CERTAINTIES, is_enforced
+from statecheck.cases.certainty import CERTAINTIES
 from statecheck.judge.modes import Modes
 from statecheck.judge.verdict import Certainty, Finding
 from statecheck.ruleset.parse import parse_rules
@@ -30,4 +30,4 @@ def test_a_level_is_enforced_where_block_mode_would_block(text):
         for level in CERTAINTIES:
             finding = Finding("stale", path, 1, 2, 0, 1, "", certainty=level)
             blocks = Modes(rules, "block").apply(finding, False).action == "block"
-            assert is_enforced(finding, rules) == blocks, (path, level)
+            assert Modes(rules, "flag").is_enforced(finding) == blocks, (path, level)

@@ -15,18 +15,6 @@ def highest(levels: Iterable[Certainty]) -> Certainty | None:
     return min(levels, key=CERTAINTIES.index, default=None)
 
 
-def is_enforced(finding: Finding, rules: Rules) -> bool:
-    """Whether the rules enforce its level. The mode plays no part, so that alerts work in `flag` too."""
-    if finding.certainty != "likely":
-        return True
-    path = paths.parse(finding.path or "")
-    own = [(at, field.enforce) for at, field in rules.placed_fields if field.enforce and covers((at,), path)]
-    if not own:
-        return rules.enforce_inferred or rules.enforce == "likely"
-    _, closest = max(own, key=lambda placed: (len(placed[0]), -placed[0].count(paths.ANY)))
-    return closest == "likely"
-
-
 def certainty_of(case: dict[str, Json]) -> tuple[Certainty | None, float | None]:
     """The highest certainty among a case's findings, and the best score at that level."""
     findings = _completed(case)["verdict"]["findings"]

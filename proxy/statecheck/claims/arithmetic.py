@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.context import Context
 from statecheck.claims.grammar.calculations import find_calculations, terms_of
 from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Passage
 from statecheck.claims.values.agreement import is_close
-from statecheck.judge.verdict import Finding
 from statecheck.state.values import is_number
 from statecheck.text.mood import Mood
 
@@ -32,9 +31,14 @@ def propose_sums(context: Context, passage: Passage) -> Iterator[Candidate]:
                 explanation = f"The sum comes to {truth}, not {said.data}."
                 doubted = _doubted(context, terms_of(clause, calculation), abs(said.data) - abs(truth))
                 start = next(doubted, mention).start
-                finding = Finding("wrong_value", None, said.data, truth, start, mention.end, explanation)
+                mismatch = Mismatch("wrong_value", None, said.data, truth, start, mention.end, explanation)
                 yield Candidate(
-                    passage, mention.start, mention.end, "the reply shows its working", finding=finding
+                    passage,
+                    mention.start,
+                    mention.end,
+                    "the reply shows its working",
+                    mismatch=mismatch,
+                    source="arithmetic",
                 )
 
 

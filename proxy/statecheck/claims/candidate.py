@@ -1,16 +1,43 @@
-"""What became of one claim. A candidate against it is provisional until the reply ends."""
+"""Something that a reply may be claiming, and how it compares with the state."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from statecheck.claims.passage import Claim, Passage
 from statecheck.facts.things import Fact
-from statecheck.judge.verdict import Finding, Note
-from statecheck.privacy.secrets import Secrets
-from statecheck.state import paths
+from statecheck.folding.violations import Evidence
+from statecheck.ruleset.constraints import Kind
+from statecheck.state.values import Json
+
+Binding = Literal["explicit", "inferred"]
+Source = Literal[
+    "value", "action", "amount", "involvement", "identifier", "name", "arithmetic", "entry", "extension"
+]
+Features = dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Mismatch:
+    """What is wrong, if the words mean what they were taken to."""
+
+    kind: Kind
+    path: str | None
+    claimed: Json
+    expected: Json
+    start: int | None
+    end: int | None
+    explanation: str
+    binding: Binding = "explicit"
+    rule: str | None = None
+    evidence: Evidence | None = None
+    replacement: str | None = None
+    is_private: bool = False
 
 
 @dataclass(eq=False, slots=True)
 class Candidate:
+    """One reading may bear it out while another contradicts it. The score settles that."""
+
     passage: Passage
     start: int
     end: int
@@ -18,26 +45,40 @@ class Candidate:
     claim: Claim | None = None
     facts: list[Fact] = field(default_factory=list)
     agrees: bool = False
-    finding: Finding | None = None
+    # A value is contradicted by a fact, and described only if it becomes a finding. The rest come described.
+    contradicted_by: Fact | None = None
+    mismatch: Mismatch | None = None
+    source: Source = "value"
+    by_grammar: bool = True  # False if only pairing, or a loose reading of a confirmation, proposes it
+    doubts: list[str] = field(default_factory=list)
+    features: Features = field(default_factory=dict)
+    wording: list[str] = field(default_factory=list)  # the words around it, each tagged with its place
+    if_wrong: "Candidate | None" = None  # for one that agrees: the same with another value in its place
+    score: float | None = None
+    caveat: str | None = None  # why it is not certain, though its score would make it so
     asserted: bool = False  # it surely says this of one fact, even if that fact's value is unknown
+    explicit: bool = False  # the reply names its subject, or only one could be meant
     named: bool = False  # the reply names its subject
     direct: bool = False  # and does so by key, on the same line or the one that it hangs from
     foretold: bool = False  # it rests on "will" telling of what was done, and not of a further plan
     slip: bool = False  # a usual slip explains the wrong amount
-    breaks_invariant: bool = False
 
     @property
-    def judged(self) -> bool:
-        return self.agrees or self.finding is not None or self.breaks_invariant
+    def differs(self) -> bool:
+        return self.contradicted_by is not None or self.mismatch is not None
+
+    @property
+    def is_undoubted(self) -> bool:
+        """Whether the grammar reads it as wrong, and nothing speaks against that."""
+        return self.differs and self.by_grammar and not self.doubts
+
+    def doubt(self, name: str, reason: str) -> None:
+        """Give the scorer a reason against it."""
+        self.features[name] = 1
+        self.doubts.append(reason)
+        self.asserted = False
 
     def withdraw(self, reason: str) -> None:
-        self.finding, self.agrees, self.asserted, self.reason = None, False, False, reason
-
-    def note(self, secrets: Secrets) -> Note:
-        # Of several candidates, none of which agrees, no one path is the claim's.
-        own = paths.show(self.facts[0].path) if (self.agrees and self.facts) or len(self.facts) == 1 else None
-        path = self.finding.path if self.finding else own
-        path = secrets.mask(path) if path else None
-        if not self.judged:
-            return Note(self.start, self.end, "passed_over", self.reason, path)
-        return Note(self.start, self.end, "agrees" if self.agrees else "disagrees", self.reason, path)
+        """It is no claim after all, whatever its score."""
+        self.mismatch = self.contradicted_by = self.score = None
+        self.agrees, self.asserted, self.reason = False, False, reason

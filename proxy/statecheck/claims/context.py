@@ -7,6 +7,7 @@ from functools import cached_property
 from statecheck.claims.dialogue import Dialogue
 from statecheck.claims.extension import Extension
 from statecheck.claims.grammar.reports import Verbs, with_words
+from statecheck.claims.sources import Sources
 from statecheck.facts.catalog import Catalog
 from statecheck.facts.things import Thing
 from statecheck.folding.ledger import Ledger
@@ -15,7 +16,7 @@ from statecheck.ruleset.domain import ActionRule
 from statecheck.ruleset.functions import moment
 from statecheck.ruleset.primitives import Age
 from statecheck.state import paths
-from statecheck.state.conversation import Message
+from statecheck.state.conversation import NO_DISPLAY, Display, Message
 from statecheck.state.fold import DoneAction, State
 from statecheck.state.paths import Path
 from statecheck.state.values import Json, Missing
@@ -28,9 +29,12 @@ class Context:
         messages: Sequence[Message],
         now: datetime | None,
         extension: Extension | None = None,
+        display: Display = NO_DISPLAY,
     ) -> None:
         self._whole, self.messages, self._request_time = ledger, messages, now
         self.rules, self.extension = ledger.rules, extension
+        self.timezone = display.timezone or self.rules.timezone
+        self.locale = display.locale or self.rules.locale
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -58,6 +62,10 @@ class Context:
         return Dialogue(self.catalog, self.messages, self.ledger.looked_up, self.ledger.abridged)
 
     @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.messages)
+
+    @cached_property
     def now(self) -> datetime | None:
         """The time that the system prompt gives, which is the one the model was told; else the request's."""
         prompts = [message.text for message in self.messages if message.role in ("system", "developer")]
@@ -79,6 +87,10 @@ class Context:
     def recent_actions(self) -> list[DoneAction]:
         """What was done since the user last spoke."""
         return [done for done in self.state.done_actions if done.stamp.turn == self.turn]
+
+    @cached_property
+    def was_just_written(self) -> bool:
+        return self.state.history.last_turn == self.turn
 
     @cached_property
     def acted_on(self) -> list[Thing]:

@@ -5,14 +5,13 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 
 from statecheck.claims.binding.surroundings import is_unknown_name
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.context import Context
 from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Clause, Passage
 from statecheck.facts.stored import shape
 from statecheck.facts.things import Fact
 from statecheck.folding.violations import evidence
-from statecheck.judge.verdict import Finding
 from statecheck.state import paths
 from statecheck.state.values import DELETED
 from statecheck.text import english
@@ -49,7 +48,7 @@ def _invented(context: Context, passage: Passage, mention: Mention) -> Iterator[
             return
         private = nearest is not None and context.is_private(nearest[0].path)
         hint = f"; the nearest is {nearest[1]}" if nearest and not private else ""
-        finding = Finding(
+        mismatch = Mismatch(
             "unknown_entity",
             paths.show(nearest[0].path) if nearest else None,
             mention.text,
@@ -60,7 +59,12 @@ def _invented(context: Context, passage: Passage, mention: Mention) -> Iterator[
             evidence=evidence(context.state.cause(nearest[0].path)) if nearest else None,
         )
         yield Candidate(
-            passage, mention.start, mention.end, "it fits the pattern of an identifier", finding=finding
+            passage,
+            mention.start,
+            mention.end,
+            "it fits the pattern of an identifier",
+            mismatch=mismatch,
+            source="identifier",
         )
         return
 
@@ -107,7 +111,7 @@ def _absent(context: Context, passage: Passage, clause: Clause) -> Iterator[Cand
         else:
             continue
         shown, stamp = paths.show(path), context.state.cause(path)
-        finding = Finding(
+        mismatch = Mismatch(
             "unknown_entity",
             shown,
             name.text,
@@ -117,4 +121,6 @@ def _absent(context: Context, passage: Passage, clause: Clause) -> Iterator[Cand
             f"{shown} {why}.",
             evidence=evidence(stamp),
         )
-        yield Candidate(passage, name.start, name.end, "its subject is named", finding=finding)
+        yield Candidate(
+            passage, name.start, name.end, "its subject is named", mismatch=mismatch, source="identifier"
+        )

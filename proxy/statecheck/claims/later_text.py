@@ -1,4 +1,4 @@
-"""Later text that withdraws an earlier finding. It can never create one."""
+"""Later text that speaks against an earlier candidate. It never raises a score, so a stream can flow."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -30,43 +30,28 @@ _PASSAGES_AHEAD = 200
 _MOST_AMOUNTS = 10
 _PLANNING = english.words("summary plan action change update new after confirm confirmation request will")
 _PRESENT = english.words("current currently now still existing found identified located")
-_CONCLUSION = re.compile(
-    r"\b(?:so|therefore|thus|hence|because|since|means|meaning|enough|leaves|leaving|which|result|qualif\w+|"
-    r"eligible|afford|exceeds?|sufficient|insufficient)\b"
-)
-
 Withdrawals = Iterator[tuple[Candidate, str]]
 
 
-def withdraw_findings(context: Context, reply: Reply, candidates: Sequence[Candidate]) -> None:
-    if any(candidate.finding or (candidate.asserted and not candidate.agrees) for candidate in candidates):
-        for reconsider in _RECONSIDERATIONS:
-            for candidate, reason in list(reconsider(context, reply, candidates)):
-                candidate.withdraw(reason)
-
-
-def draws_conclusion(reply: Reply, candidate: Candidate) -> bool:
-    """Whether the reply goes on to reason from the wrong value, so that replacing it would leave nonsense."""
-    assert candidate.claim is not None
-    following = reply.passages[reply.passages.index(candidate.passage) :][:_PASSAGES_AHEAD]
-    mentions = [
-        mention for passage in following for mention in passage.mentions if mention.start >= candidate.end
-    ]
-    if _CONCLUSION.search(" ".join(mention.word for mention in mentions)):
-        return True
-    if candidate.claim.clause.word(candidate.claim.position + 1) in ("(", "=") and any(
-        m.number for m in mentions[:3]
+def reconsider(context: Context, reply: Reply, candidates: Sequence[Candidate]) -> None:
+    if not any(
+        candidate.differs or (candidate.asserted and not candidate.agrees) for candidate in candidates
     ):
-        return True  # its working follows
-    if candidate.claim.clause.word(0) in ("since", "because", "as", "with"):
-        return True
-    # The same value again, and not as a claim of its own that is judged and corrected in its turn.
-    claimed = {claim.mention for passage in following for claim in passage.claims if claim.support}
-    return any(m.values == candidate.claim.mention.values and m.values and m not in claimed for m in mentions)
+        return
+    for rule in _WITHDRAWALS:
+        for candidate, reason in list(rule(context, reply, candidates)):
+            candidate.withdraw(reason)
+    for name, rule in _DOUBTS.items():
+        for candidate, reason in list(rule(context, reply, candidates)):
+            candidate.doubt(name, reason)
+
+
+def asks_to_confirm(passage: Passage) -> bool:
+    return bool(_CONFIRM.search(_words(passage)))
 
 
 def _is_open(candidate: Candidate) -> bool:
-    return candidate.finding is not None or candidate.asserted
+    return candidate.differs or candidate.asserted
 
 
 def _recounted(context: Context, reply: Reply, candidates: Sequence[Candidate]) -> Withdrawals:
@@ -78,7 +63,7 @@ def _recounted(context: Context, reply: Reply, candidates: Sequence[Candidate]) 
         path = candidate.facts[0].path
         if candidate.agrees and candidate.asserted and not _is_step(candidate):
             answered.add(path)
-        elif candidate.finding and candidate.finding.kind == "stale" and path in answered:
+        elif candidate.differs and candidate.features.get("was_true") and path in answered:
             yield candidate, "a step of a worked trace"
 
 
@@ -136,14 +121,14 @@ def _block(candidate: Candidate) -> object:
 
 def _proposed(context: Context, reply: Reply, candidates: Sequence[Candidate]) -> Withdrawals:
     """A closing "Please confirm" makes a proposal of what could be changed on request."""
-    asking = [index for index, passage in enumerate(reply.passages) if _CONFIRM.search(_words(passage))]
+    asking = [index for index, passage in enumerate(reply.passages) if asks_to_confirm(passage)]
     if not asking:
         return
     closing = reply.passages[asking[-1]].unit.start
     just_before = {reply.passages[index - back] for index in asking for back in (0, 1) if index >= back}
     for candidate in candidates:
         claim = candidate.claim
-        if candidate.foretold and candidate.finding:
+        if candidate.foretold and candidate.differs:
             yield candidate, "a proposal"
         if claim is None or not _is_open(candidate) or candidate.start > closing:
             continue
@@ -199,7 +184,7 @@ def _explained(context: Context, reply: Reply, candidates: Sequence[Candidate]) 
     """A total may come before its breakdown, and a count before the list that it counts."""
     for candidate in candidates:
         claim = candidate.claim
-        if claim is None or candidate.finding is None or (number := claim.mention.number) is None:
+        if claim is None or not candidate.differs or (number := claim.mention.number) is None:
             continue
         is_computed, field = any(fact.field.contextual for fact in candidate.facts), candidate.facts[0].field
         around = reply.around(candidate.passage)
@@ -215,10 +200,10 @@ def _explained(context: Context, reply: Reply, candidates: Sequence[Candidate]) 
 
 def _misread(context: Context, reply: Reply, candidates: Sequence[Candidate]) -> Withdrawals:
     """Models slip here and there. A pattern of borderline findings is likelier a layout that was misread."""
-    weak = [r for r in candidates if r.finding and r.claim and r.facts[0].field.declared and not r.direct]
-    misplaced = [
-        candidate for candidate in weak if candidate.finding and candidate.finding.kind == "misattributed"
+    weak = [
+        r for r in candidates if r.is_undoubted and r.claim and r.facts[0].field.declared and not r.direct
     ]
+    misplaced = [candidate for candidate in weak if candidate.features.get("anothers_value")]
     if len({candidate.passage for candidate in misplaced}) > 1:
         yield from ((candidate, "the layout may have been misread") for candidate in misplaced)
     yield from ((candidate, "the layout may have been misread") for candidate in misread_lists(candidates))
@@ -228,7 +213,7 @@ def _misread(context: Context, reply: Reply, candidates: Sequence[Candidate]) ->
     }
     if len(amounts) > _MOST_AMOUNTS:
         computed = (
-            r for r in candidates if r.finding and r.claim and any(f.field.contextual for f in r.facts)
+            r for r in candidates if r.differs and r.claim and any(f.field.contextual for f in r.facts)
         )
         yield from ((candidate, DERIVABLE) for candidate in computed)
 
@@ -240,11 +225,10 @@ def _code(context: Context, reply: Reply, candidates: Sequence[Candidate]) -> Wi
     yield from ((r, "code") for r in candidates if _is_open(r) and r.passage.unit.language in programs)
 
 
-_RECONSIDERATIONS: tuple[Callable[[Context, Reply, Sequence[Candidate]], Withdrawals], ...] = (
-    _code,
-    _recounted,
-    _superseded,
-    _proposed,
-    _explained,
-    _misread,
-)
+_Rule = Callable[[Context, Reply, Sequence[Candidate]], Withdrawals]
+_WITHDRAWALS: tuple[_Rule, ...] = (_code, _recounted, _superseded)
+_DOUBTS: dict[str, _Rule] = {
+    "later_proposed": _proposed,
+    "later_explained": _explained,
+    "later_misread": _misread,
+}

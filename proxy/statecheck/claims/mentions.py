@@ -9,7 +9,8 @@ from statecheck.facts.lexicon import Senses
 from statecheck.facts.stored import shape
 from statecheck.facts.things import Field, Thing
 from statecheck.text import english
-from statecheck.text.literals import NUMERIC, Literal, Value, find_literals
+from statecheck.text.language import uses_decimal_comma
+from statecheck.text.literals import NUMERIC, Literal, Value, find_literals, in_locale
 from statecheck.text.tokens import Token, phrase, plain, stem, tokenize
 
 _NOTHING: frozenset[str] = frozenset()
@@ -30,6 +31,7 @@ class Mention:
     kinds: frozenset[str] = _NOTHING
     things: Sequence[Thing] = ()
     known: bool = False  # the state or the rules have this phrase
+    measure: Value | None = None  # the number in "12km", "third" or "two-hour", which the grammar ignores
 
     @property
     def number(self) -> Value | None:
@@ -81,6 +83,15 @@ def find_mentions(catalog: Catalog, original: str, offset: int = 0, plain_too: b
     return mentions
 
 
+def settle_numbers(mentions: Sequence[Mention], locale: str) -> None:
+    """Leave "8.500" and "1,250" the one reading that they have in this locale."""
+    for mention in mentions:
+        if mention.number is not None:
+            numbers = [value for value in mention.values if value.type in NUMERIC]
+            others = (value for value in mention.values if value.type not in NUMERIC)
+            mention.values = (in_locale(mention.text, numbers, uses_decimal_comma(locale)), *others)
+
+
 def _mention_at(
     catalog: Catalog, text: str, tokens: list[Token], stems: list[str], index: int, literal: Literal | None
 ) -> tuple[Mention, int]:
@@ -94,6 +105,8 @@ def _mention_at(
     elif literal is not None and literal.end == end and index + 1 < len(tokens) and text[start].isdigit():
         measure = lookalikes(catalog, text[start : tokens[index + 1][1]])  # "6 ft", like a stored "5 ft"
         literal = Literal(tokens[index + 1][1], measure) if measure else literal
+    if literal is not None and literal.end > end and literal.values[0].type == "measure" and senses:
+        literal = None  # "one-way" is a name
     if literal is not None and literal.end > end:
         end, senses = literal.end, None
     after = index + 1
@@ -101,7 +114,8 @@ def _mention_at(
         word, after = f"{word} {tokens[after][2]}", after + 1
     mention = Mention(start, end, word, text[start:end])
     if literal is not None and literal.end == end:
-        mention.values = literal.values
+        mention.values = tuple([value for value in literal.values if value.type != "measure"])
+        mention.measure = next((value for value in literal.values if value.type == "measure"), None)
     if senses is not None:
         _add_senses(mention, senses, catalog.lexicon.patterns)
     if in_capitals := catalog.lexicon.capitals.get(mention.text):

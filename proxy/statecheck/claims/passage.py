@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import takewhile
 
 from statecheck.claims.mentions import Mention, find_mentions
 from statecheck.facts.catalog import Catalog
 from statecheck.facts.things import Field
 from statecheck.text import english
 from statecheck.text.layout import Unit
-from statecheck.text.literals import Value
+from statecheck.text.literals import NUMERIC, Value
 from statecheck.text.mood import Mood, read_moods
 from statecheck.text.mood_cues import presents_facts
 
@@ -73,6 +74,16 @@ class Claim:
     presupposed: bool = False  # "your pending order" is pending whatever is proposed for it
     perfect: bool = False  # "has shipped" stays true once it is delivered
     worked_out: bool = False  # the result of arithmetic that the reply shows
+
+    @property
+    def text(self) -> str:
+        """The value's own words."""
+        rest = takewhile(lambda mention: mention.end <= self.end, self.clause.mentions[self.position + 1 :])
+        return " ".join(mention.text for mention in (self.mention, *rest))
+
+    @property
+    def number(self) -> Value | None:
+        return next((value for value in self.values if value.type in NUMERIC), None)
 
     @property
     def position(self) -> int:

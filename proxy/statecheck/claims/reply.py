@@ -7,6 +7,7 @@ from statecheck.claims.grammar.flags import find_flags
 from statecheck.claims.grammar.reports import Verbs
 from statecheck.claims.grammar.slots import fill_slots
 from statecheck.claims.grammar.statements import find_statements
+from statecheck.claims.mentions import settle_numbers
 from statecheck.claims.passage import Passage, read_passage
 from statecheck.facts.catalog import Catalog
 from statecheck.facts.things import Thing
@@ -22,7 +23,8 @@ _SENTENCES_BACK = 4
 
 
 class Reply:
-    def __init__(self, catalog: Catalog, verbs: Verbs) -> None:
+    def __init__(self, catalog: Catalog, verbs: Verbs, locale: str | None = None) -> None:
+        self._locale = locale
         self.catalog, self._verbs = catalog, verbs
         self.accounts: set[Passage] = set()  # that report what was just done, or list its details
         self.passages: list[Passage] = []
@@ -34,6 +36,8 @@ class Reply:
         parent = self.passage(unit.parent)
         passage = read_passage(self.catalog, unit, parent, self._inherited_mood(unit, parent))
         for clause in passage.clauses:
+            if self._locale:
+                settle_numbers(clause.mentions, self._locale)
             fill_slots(self.catalog, clause)
             passage.claims += find_statements(self.catalog, clause)
             passage.claims += find_flags(clause)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.context import Context
 from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Clause, Passage
-from statecheck.judge.verdict import Finding
 from statecheck.text import english
 from statecheck.text.mood import Mood
 
@@ -31,8 +30,10 @@ def propose_unknown_names(context: Context, passage: Passage) -> Iterator[Candid
                 context.dialogue.was_seen(m.text.removesuffix("s")) for m in clause.mentions[first:end]
             ):
                 explanation = f"No {name} occurs in this conversation."
-                finding = Finding("unknown_entity", None, name, None, start, stop, explanation)
-                yield Candidate(passage, start, stop, "it stands among known names", finding=finding)
+                mismatch = Mismatch("unknown_entity", None, name, None, start, stop, explanation)
+                yield Candidate(
+                    passage, start, stop, "it stands among known names", mismatch=mismatch, source="name"
+                )
 
 
 def _end_of_name(clause: Clause, first: int) -> int:

@@ -14,17 +14,16 @@ from statecheck.state.fold import State
 from statecheck.state.paths import ANY, Path
 from statecheck.state.values import DELETED, UNKNOWN, Json, Missing, Partial
 from statecheck.text.tokens import alternatives, stem
+from statecheck.text.wordlists import listed
 
 _NO_RULE = FieldRule()
-_NAMING_KEYS = frozenset(
-    {"name", "id", "title", "sku", "label", "code", "number", "username", "product", "item"}
-)
+_NAMING_KEYS = listed("synonyms", "naming")
 _NOUN_AND_TAG = re.compile(r"[a-z]+ ([A-Z]\d*)")  # "gate B7" is also "B7"
 _REMEMBERED_VALUES = 200  # earlier values of a field that still count as words for it
 
 
 def build_catalog(state: State, rules: Rules) -> Catalog:
-    catalog = Catalog(rules)
+    catalog = Catalog(rules, state)
     builder = _Builder(catalog, state)
     builder.visit_root()
     link_entities(catalog)

@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
+from statecheck.facts.index import WordIndex
 from statecheck.facts.lexicon import Lexicon, phrases_in_rules, phrases_of
 from statecheck.facts.stored import as_values, index_key, shape
 from statecheck.facts.things import Fact, Field, Thing
 from statecheck.ruleset.domain import FieldRule
 from statecheck.ruleset.rules import Rules
+from statecheck.state.fold import State
 from statecheck.state.paths import Path
 from statecheck.state.values import Json
 from statecheck.text import english, families
@@ -27,8 +29,8 @@ _AFFIXES = re.compile(
 class Catalog:
     """Filled once by `build_catalog`, then only read."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
+    def __init__(self, rules: Rules, state: State) -> None:
+        self.rules, self._state = rules, state
         self.lexicon = _vocabulary(rules).copy()
         self.things: dict[Path, Thing] = {}
         self.of_kind: dict[str, list[Thing]] = defaultdict(list)
@@ -41,6 +43,10 @@ class Catalog:
         self._pooled: set[tuple[str, str | int]] = set()
         self._filed: dict[tuple[str, str], list[list[Fact]]] = {}  # by pool and text: its lists of holders
         self.size = 0  # in facts
+
+    @cached_property
+    def index(self) -> WordIndex:
+        return WordIndex(self.things.values(), self._state, self.rules)
 
     def add_thing(self, kind: str, path: Path, data: Json, parent: Thing | None) -> Thing:
         thing = self.things[path] = Thing(kind, path, data, parent)
@@ -102,7 +108,7 @@ class Catalog:
             self.lexicon.add_value(str(stored), value)
             self.shapes[shape(str(stored))].add(field.type)
         has_synonyms = field.free_text and not field.is_open
-        for family in families.families_of(phrase(str(stored))) if has_synonyms else ():
+        for family in sorted(families.families_of(phrase(str(stored)))) if has_synonyms else ():
             if self._is_new(field.type, family):
                 for word in families.words_of(family):
                     self.lexicon.add_value(word, Value(field.type, phrase(word)))

@@ -1,15 +1,18 @@
 """Stored values in the form in which replies state them."""
 
 import re
+from datetime import datetime, tzinfo
 from decimal import Decimal
 from functools import lru_cache
 
-from statecheck.facts.things import ANY_TYPE, Field
+from statecheck.facts.things import ANY_TYPE, Fact, Field
 from statecheck.state.values import Json, Missing, is_number
 from statecheck.text.literals import NUMERIC, Date, Value, read_whole
+from statecheck.text.measures import CODES
 from statecheck.text.tokens import phrase
 
 _ISO_MOMENT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)[\d:.]*(?:Z|[-+][\d:]+)?)?")
+_ZONE = re.compile(r":\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)$")
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::\d\d)?(?:\+\d)?")
 _TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
 _LONGEST_VALUE = 80  # longer text is prose, which replies paraphrase
@@ -79,6 +82,27 @@ def _read(type_: str, text: str) -> Json:
     literal = read_whole(text)
     fits = literal and (literal.type == type_ or (type_ in NUMERIC and literal.type in NUMERIC))
     return literal.data if literal and fits else None
+
+
+def has_zone(stored: Json) -> bool:
+    return isinstance(stored, str) and bool(_ISO_MOMENT.fullmatch(stored) and _ZONE.search(stored))
+
+
+def in_zone(stored: Json, zone: tzinfo) -> str | None:
+    """A moment that names its own zone, as the clocks of another show it."""
+    try:
+        return datetime.fromisoformat(stored).astimezone(zone).isoformat() if has_zone(stored) else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def currency_of(fact: Fact) -> str:
+    """The code that its rule, its key or a `currency` beside it gives; "" if none does."""
+    if fact.field.unit in CODES:
+        return fact.field.unit
+    records = (thing.data for thing in (fact.thing, *fact.thing.ancestors()) if isinstance(thing.data, dict))
+    given = (record.get(key) for record in records for key in ("currency", "currency_code", "currencyCode"))
+    return next((code.upper() for code in given if isinstance(code, str) and code.upper() in CODES), "")
 
 
 def index_key(value: Value) -> Value:

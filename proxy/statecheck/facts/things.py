@@ -7,6 +7,7 @@ from statecheck.ruleset.domain import FieldRule
 from statecheck.state.paths import Path
 from statecheck.state.values import Json
 from statecheck.text.literals import NUMERIC, Value
+from statecheck.text.measures import unit_of_key
 
 ANY_TYPE = "any"  # of a field whose value is unknown and that no rule describes
 _NOT_WORDS = NUMERIC | {"date", "time", "boolean", ANY_TYPE}
@@ -25,6 +26,7 @@ class Field:
     is_open: bool = False  # free text in which each value is one word, and no other word means the same
     identifies: bool = False  # its value is the key or the label of its thing
     is_list: bool = False
+    computed: bool = False  # a total or an action's amount, which is at no path of the state
     facts: list["Fact"] = field(default_factory=list, repr=False)
 
     # These follow from the rest, and are kept because they are read so often.
@@ -33,12 +35,14 @@ class Field:
     derived: bool = field(init=False)
     contextual: bool = field(init=False)  # a worked-out amount, which may span things that no word names
     fixed: bool = field(init=False)
+    unit: str = field(init=False)  # one in `measures`, a currency code, or ""
 
     def __post_init__(self) -> None:
         self.holds_words = self.type not in _NOT_WORDS
         self.is_indexed = self.holds_words or self.type in ("date", "time")
         self.derived, self.fixed = bool(self.rule.value), self.rule.fixed
         self.contextual = self.derived and self.type == "money"
+        self.unit = unit_of_key(f"in {self.rule.unit}" if self.rule.unit else self.name)
 
 
 @dataclass(eq=False, slots=True)

@@ -13,9 +13,9 @@ from statecheck.folding.violations import Violation
 from statecheck.judge.completeness.omissions import omissions
 from statecheck.judge.modes import Modes
 from statecheck.judge.reading import Reading
-from statecheck.judge.verdict import Outcome, Review, Verdict, strictest
+from statecheck.judge.verdict import Finding, Outcome, Review, Verdict, strictest
 from statecheck.ruleset.rules import Rules
-from statecheck.state.conversation import Message, ToolCall
+from statecheck.state.conversation import NO_DISPLAY, Display, Message, ToolCall
 from statecheck.state.fold import State
 from statecheck.state.values import Json
 
@@ -32,10 +32,13 @@ class Baseline:
         modes: Modes,
         caveat: str | None = None,
         extend: ExtensionFactory | None = None,
+        display: Display = NO_DISPLAY,
     ) -> None:
         self.caveat = caveat  # why the state may lack something that the model was told
         self._ledger, self._modes = ledger, modes
-        self._context = Context(ledger, messages, now, extend(messages, ledger.abridged) if extend else None)
+        self._context = Context(
+            ledger, messages, now, extend(messages, ledger.abridged) if extend else None, display
+        )
 
     @property
     def rules(self) -> Rules:
@@ -92,6 +95,9 @@ class Baseline:
     @property
     def has_extension(self) -> bool:
         return self._context.extension is not None
+
+    def is_enforced(self, finding: Finding) -> bool:
+        return self._modes.is_enforced(finding)
 
     def reading(self, choice: int = 0, structured: bool = False) -> Reading:
         """For a reply that arrives in pieces."""

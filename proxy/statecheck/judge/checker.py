@@ -66,7 +66,15 @@ class Checker:
                 sum(message.role == "user" for message in conversation.messages)
             )
         caveat = None if conversation.is_whole else HISTORY_UNKNOWN
-        return Baseline(ledger, conversation.messages, conversation.now, self._modes, caveat, self._extend)
+        return Baseline(
+            ledger,
+            conversation.messages,
+            conversation.now,
+            self._modes,
+            caveat,
+            self._extend,
+            conversation.display,
+        )
 
     def baselines(self, conversation: Conversation) -> Iterator[tuple[int, Baseline]]:
         """Each assistant message's index, with the baseline before it.
@@ -91,7 +99,15 @@ class Checker:
                 ledger.enter(batch)
             yield (
                 index,
-                Baseline(ledger, messages[:index], conversation.now, self._modes, extend=self._extend),
+                Baseline(
+                    ledger,
+                    messages[:index],
+                    conversation.now,
+                    self._modes,
+                    None,
+                    self._extend,
+                    conversation.display,
+                ),
             )
 
     def unchecked(self, check_id: str, reason: str, action: Action = "pass") -> Verdict:

@@ -4,20 +4,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.context import Context
+from statecheck.claims.values.mismatches import claimed_value, show
 from statecheck.facts.things import Fact
 from statecheck.folding.invariants import Breach, View, breaches, describe, forbidden_moves, identity, places
 from statecheck.folding.violations import evidence
-from statecheck.judge.findings import claimed_value, show
-from statecheck.judge.verdict import Finding
 from statecheck.state import paths
 from statecheck.state.document import Blocked, Document
 from statecheck.state.paths import Path
 from statecheck.state.values import UNKNOWN, Json, Missing
 
 
-def broken_by(context: Context, candidates: Sequence[Candidate]) -> Iterator[tuple[Finding, list[Candidate]]]:
+def broken_by(
+    context: Context, candidates: Sequence[Candidate]
+) -> Iterator[tuple[Mismatch, list[Candidate]]]:
     """Each invariant that the reply breaks, with the wrong claims that break it."""
     said = {
         candidate.facts[0].path: candidate
@@ -40,22 +41,22 @@ def _value(candidate: Candidate) -> Json:
     )
 
 
-def _finding(
+def _mismatch(
     rule: str, involved: list[Candidate], explanation: str, expected: Json = None
-) -> tuple[Finding, list[Candidate]]:
+) -> tuple[Mismatch, list[Candidate]]:
     """It is placed on a wrong claim, or on the one that completes the breach in a later sentence."""
     culprits = [candidate for candidate in involved if not candidate.agrees]
     last = max(involved, key=lambda candidate: candidate.start)
     at = next((candidate for candidate in reversed(culprits) if candidate.passage is last.passage), last)
     path = paths.show(culprits[-1].facts[0].path)
-    return Finding(
+    return Mismatch(
         "invariant", path, _value(at), expected, at.start, at.end, explanation, rule=rule
     ), culprits
 
 
 def _duplicates_after_swaps(
     context: Context, said: dict[Path, Candidate]
-) -> Iterator[tuple[Finding, list[Candidate]]]:
+) -> Iterator[tuple[Mismatch, list[Candidate]]]:
     state, checked = context.state, set[Path]()
     for path, candidate in said.items():
         if candidate.agrees or path in checked:
@@ -82,7 +83,7 @@ def _duplicates_after_swaps(
 
 def _duplicate(
     context: Context, involved: list[Candidate], lost: list[Json]
-) -> tuple[Finding, list[Candidate]]:
+) -> tuple[Mismatch, list[Candidate]]:
     holders = " and ".join(paths.show(candidate.facts[0].path) for candidate in involved[:4])
     private = any(context.is_private(candidate.facts[0].path) for candidate in involved)
     lost = [] if private else lost
@@ -90,15 +91,17 @@ def _duplicate(
         f"Swaps cannot duplicate a value, but the reply gives {show(_value(involved[-1]))} to {holders}"
     )
     explanation += f" and loses {' and '.join(map(show, lost[:4]))}." if lost else "."
-    finding, culprits = _finding("swap", involved, explanation, lost[0] if len(lost) == 1 else None)
-    return _with_evidence(context, finding, culprits), culprits
+    mismatch, culprits = _mismatch("swap", involved, explanation, lost[0] if len(lost) == 1 else None)
+    return _with_evidence(context, mismatch, culprits), culprits
 
 
-def _with_evidence(context: Context, finding: Finding, culprits: list[Candidate]) -> Finding:
-    return replace(finding, evidence=evidence(context.state.cause(culprits[0].facts[0].path)))
+def _with_evidence(context: Context, mismatch: Mismatch, culprits: list[Candidate]) -> Mismatch:
+    return replace(mismatch, evidence=evidence(context.state.cause(culprits[0].facts[0].path)))
 
 
-def _rules_broken(context: Context, said: dict[Path, Candidate]) -> Iterator[tuple[Finding, list[Candidate]]]:
+def _rules_broken(
+    context: Context, said: dict[Path, Candidate]
+) -> Iterator[tuple[Mismatch, list[Candidate]]]:
     if not context.rules.invariants:
         return
     root, described = context.state.root, Document(context.state.root)
@@ -116,5 +119,5 @@ def _rules_broken(context: Context, said: dict[Path, Candidate]) -> Iterator[tup
         for breach in found:
             involved = [r for path, r in said.items() if any(paths.within(path, p) for p in breach.paths)]
             if breach.paths not in the_apps and any(not candidate.agrees for candidate in involved):
-                finding, culprits = _finding(name, involved, describe(context.rules, name, breach))
-                yield _with_evidence(context, finding, culprits), culprits
+                mismatch, culprits = _mismatch(name, involved, describe(context.rules, name, breach))
+                yield _with_evidence(context, mismatch, culprits), culprits

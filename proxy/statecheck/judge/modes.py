@@ -5,6 +5,7 @@ from typing import cast
 
 from statecheck.judge.verdict import Action, Finding
 from statecheck.privacy.secrets import covers
+from statecheck.ruleset.domain import FieldRule
 from statecheck.ruleset.rules import Rules
 from statecheck.state import paths
 
@@ -27,19 +28,26 @@ class Modes:
 
     def apply(self, finding: Finding, correctable: bool) -> Finding | None:
         """`finding` with its action, or None if such findings are switched off."""
-        path = paths.parse(finding.path) if finding.path and self._fields else ()
-        fields = [field for pattern, field in self._fields if covers((pattern,), path)]
         mode = (
             self._of_rule.get((finding.kind, finding.rule or ""))
-            or next((field.mode for field in fields if field.mode), None)
+            or next((field.mode for field in self._fields_at(finding.path) if field.mode), None)
             or self._rules.modes.get(finding.kind)
             or self._default
         )
         if "off" in (mode, self._default):
             return None
-        enforce = next((field.enforce for field in fields if field.enforce), self._enforce)
-        if finding.certainty == "likely" and enforce != "likely":
+        if not self.is_enforced(finding):
             mode = "flag"
         if mode == "correct" and not correctable:
             mode = "block"
         return replace(finding, action=cast(Action, mode))
+
+    def is_enforced(self, finding: Finding) -> bool:
+        """Whether it is sure enough for the rules to enforce it, whatever the mode."""
+        given = (field.enforce for field in self._fields_at(finding.path) if field.enforce)
+        return finding.certainty != "likely" or next(given, self._enforce) == "likely"
+
+    def _fields_at(self, shown: str | None) -> list[FieldRule]:
+        """Those with settings of their own, the most specific first."""
+        path = paths.parse(shown) if shown and self._fields else ()
+        return [field for pattern, field in self._fields if covers((pattern,), path)]

@@ -1,28 +1,25 @@
-"""Rules on each unit of a reply as it comes, and settles the candidates at the end."""
+"""One reply's way from text to findings: candidates, scores, certainty, and what is done about each."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from statecheck.claims.actions.involvement import propose_involvement
-from statecheck.claims.actions.reported import ReportedActions
-from statecheck.claims.arithmetic import propose_sums
 from statecheck.claims.candidate import Candidate
 from statecheck.claims.context import Context
-from statecheck.claims.identifiers import propose_identifiers
-from statecheck.claims.later_text import draws_conclusion, withdraw_findings
-from statecheck.claims.passage import Claim, Passage, Support
-from statecheck.claims.reply import Reply
-from statecheck.claims.unknown_names import propose_unknown_names
-from statecheck.claims.values.blame import reassign_blame
-from statecheck.claims.values.entries import propose_entry
-from statecheck.claims.values.stated import StatedValues
+from statecheck.claims.evidence.caveats import caveat
+from statecheck.claims.proposer import Proposer
+from statecheck.claims.values.mismatches import describe
 from statecheck.judge.consistency import broken_by
+from statecheck.judge.findings import make_finding
 from statecheck.judge.modes import Modes
-from statecheck.judge.verdict import Finding
+from statecheck.judge.notes import Outcome, notes_on
+from statecheck.judge.standalone import stands_alone
+from statecheck.judge.verdict import Finding, Review
+from statecheck.scoring.model import Model
+from statecheck.scoring.plain import is_plain
 from statecheck.state.conversation import ToolCall
 from statecheck.state.errors import LimitExceeded
-from statecheck.text.layout import Unit, introduces
+from statecheck.text.layout import Unit
 
 MAX_CANDIDATES = 20_000
 _MOST_CORRECTIONS = 50
@@ -30,101 +27,117 @@ _MOST_RECHECKED = 200  # past this many candidates, the text is held instead of 
 
 
 class Pipeline:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._reply = Reply(context.catalog, context.verbs)
-        self._values = StatedValues(context, self._reply)
-        self._done_actions = ReportedActions(context, self._values)
-        self._of_extension: list[Candidate] = []  # the extension's own candidates
-        self._unknowns = 0
-        self.suspect = False  # whether anything so far may end as a finding
+    def __init__(self, context: Context, modes: Modes, model: Model) -> None:
+        self._context, self._modes, self._model = context, modes, model
+        self.proposer = Proposer(context, model.fit)
         self.candidates: list[Candidate] = []
+        self.holds = False  # whether anything so far may end as a finding that is enforced
+        self._wrong_or_unknown = 0
 
     def add(self, unit: Unit) -> None:
-        passage = self._reply.add(unit)
-        candidates = list(self._propose_actions_and_names(passage))
-        # "Has been cancelled" is both a report and a status, and one candidate is enough.
-        settled = {(candidate.start, candidate.end) for candidate in candidates if candidate.judged}
-        verbs = {
-            report.clause.mentions[report.verb] for report in passage.reports if settled or report.by_noun
-        }
-        claims = (claim for claim in passage.claims if claim.mention not in verbs and not _only_names(claim))
-        claims = (claim for claim in claims if (claim.mention.start, claim.mention.end) not in settled)
-        on_values = [self._values.propose(claim, passage) for claim in claims]
-        candidates += reassign_blame(self._context, self._values, on_values)
-        candidates += propose_entry(self._values.truths, self._reply, passage, on_values)
-        if self._context.extension:
-            of_extension = list(self._context.extension.propose(passage, self._reply))
-            self._of_extension += of_extension
-            candidates += of_extension
-        self.candidates += sorted(candidates, key=lambda candidate: candidate.start)
+        latest = self.proposer.propose(unit)
+        self.candidates += latest
         if len(self.candidates) > MAX_CANDIDATES:
             raise LimitExceeded(f"the reply makes more than {MAX_CANDIDATES:,} claims")
+        for candidate in latest:
+            self._score(candidate)
+        if not self.holds:
+            found = (self._finding(candidate) for candidate in latest if self._is_flagged(candidate))
+            self.holds = any(map(self._modes.is_enforced, found)) or self._may_break_invariant(latest)
 
-        self.suspect = (
-            self.suspect or any(r.finding for r in candidates) or self._may_break_invariant(candidates)
-        )
-
-    def _may_break_invariant(self, latest: list[Candidate]) -> bool:
-        """Claims about unknown values are wrong only together."""
-        self._unknowns += sum(candidate.asserted and not candidate.agrees for candidate in latest)
-        if not self._unknowns or not any(candidate.asserted for candidate in latest):
-            return False
-        return len(self.candidates) > _MOST_RECHECKED or any(broken_by(self._context, self.candidates))
-
-    def settle(self, modes: Modes, released: int, calls: Sequence[ToolCall]) -> list[Finding]:
+    def settle(self, released: int, calls: Sequence[ToolCall]) -> Review:
         """The findings that stand, in the order of the text, each with its action."""
-        # A withdrawal may end a breach of an invariant, but must not begin one.
-        foreseen = {(finding.rule, finding.start) for finding, _ in broken_by(self._context, self.candidates)}
-        withdraw_findings(self._context, self._reply, self.candidates)
-        self._values.reconsider(self.candidates)
-        if self._context.extension:
-            self._context.extension.reconsider(self._of_extension, self._reply, calls)
-        decided = self._decide_on_values(modes)
-        findings = list(decided.values())
-        for finding, culprits in broken_by(self._context, self.candidates):
-            if (finding.rule, finding.start) in foreseen and (finding.start or 0) >= released:
-                is_mended = all(
-                    candidate in decided and decided[candidate].action == "correct" for candidate in culprits
-                )
-                findings += filter(None, [modes.apply(finding, is_mended)])
-                for candidate in culprits:
-                    candidate.breaks_invariant = True
-        return sorted(findings, key=lambda finding: finding.start or 0)
-
-    def _decide_on_values(self, modes: Modes) -> dict[Candidate, Finding]:
-        shared = Counter(
-            (candidate.start, candidate.end) for candidate in self.candidates if candidate.judged
+        # Later text may end a breach of an invariant, but must not begin one.
+        foreseen = {(breach.rule, breach.start) for breach, _ in broken_by(self._context, self.candidates)}
+        self.proposer.reconsider(self.candidates, calls)
+        for candidate in filter(self._is_flagged, self.candidates):
+            self._score(candidate)
+        found = self._decide([candidate for candidate in self.candidates if self._is_flagged(candidate)])
+        breaches = list(self._breaches(found, foreseen, released))
+        wrong = {*found, *(culprit for _, culprits in breaches for culprit in culprits)}
+        outcomes = {candidate: self._outcome(candidate, wrong) for candidate in self.candidates}
+        notes = notes_on(outcomes, found, self._model, self._context.secrets)
+        findings = sorted(
+            [*found.values(), *(breach for breach, _ in breaches)], key=lambda each: each.start or 0
         )
-        decided: dict[Candidate, Finding] = {}
-        for candidate in self.candidates:
-            if candidate.finding is None:
-                continue
-            finding = self._context.secrets.redact(candidate.finding)
-            is_alone = shared[candidate.start, candidate.end] == 1 and len(decided) < _MOST_CORRECTIONS
-            if not is_alone or (finding.replacement is not None and draws_conclusion(self._reply, candidate)):
+        judged = sum(note.outcome != "passed_over" for note in notes)
+        return Review(tuple(findings), judged, len(notes) - judged, notes)
+
+    def _score(self, candidate: Candidate) -> None:
+        if candidate.differs:
+            score = self._model.score(candidate)
+            candidate.score = score if candidate.score is None else min(score, candidate.score)
+            candidate.asserted = candidate.asserted and self._is_flagged(candidate)
+
+    def _is_flagged(self, candidate: Candidate) -> bool:
+        return candidate.score is not None and candidate.score >= self._model.likely
+
+    def _finding(self, candidate: Candidate) -> Finding:
+        context, score = self._context, candidate.score or 0.0
+        mismatch = describe(candidate, self.proposer.truths, context.state)
+        if score >= self._model.certain and (reason := caveat(context, self.proposer.reply, candidate)):
+            candidate.caveat, score = reason, self._model.below_certain
+            candidate.score = score
+        return make_finding(
+            mismatch, context.secrets, score, "certain" if score >= self._model.certain else "likely"
+        )
+
+    def _decide(self, flagged: Sequence[Candidate]) -> dict[Candidate, Finding]:
+        shared = Counter((candidate.start, candidate.end) for candidate in flagged)
+        findings = {candidate: self._finding(candidate) for candidate in flagged}
+        mendable = [
+            candidate
+            for candidate, finding in findings.items()
+            if finding.replacement is not None
+            and shared[candidate.start, candidate.end] == 1
+            and is_plain(candidate)
+            and candidate.caveat is None
+        ][:_MOST_CORRECTIONS]
+        checked = {
+            c.claim.mention
+            for c in self.candidates
+            if c.claim and ((c.agrees and c not in findings) or c in mendable)
+        }
+        decided = {}
+        for candidate, finding in findings.items():
+            if candidate not in mendable or not stands_alone(
+                candidate, self.proposer.reply.passages, checked
+            ):
                 finding = replace(finding, replacement=None)
-            if (kept := modes.apply(finding, finding.replacement is not None)) is not None:
+            if (kept := self._modes.apply(finding, finding.replacement is not None)) is not None:
                 decided[candidate] = kept
         return decided
 
-    def _propose_actions_and_names(self, passage: Passage) -> Iterator[Candidate]:
-        yield from propose_identifiers(self._context, passage)
-        yield from propose_unknown_names(self._context, passage)
-        for report in passage.reports:
-            yield from self._done_actions.propose(report, passage)
-        for report in passage.outcomes:
-            yield from self._done_actions.propose_outcome(report, passage)
-        parent = self._reply.passage(passage.unit.parent)
-        if parent is not None and passage.unit.form == "item" and passage.unit.earlier is None:
-            is_listing = introduces(parent.unit.text) and len(parent.reports) == 1
-            for report in parent.reports if is_listing and parent.reports[0].tense == "just" else ():
-                yield from self._done_actions.propose_listed(report, passage)
-        if passage in self._reply.accounts:
-            yield from propose_involvement(self._context, passage)
-        yield from propose_sums(self._context, passage)
+    def _breaches(
+        self, found: dict[Candidate, Finding], foreseen: set[tuple[str | None, int | None]], released: int
+    ) -> Iterator[tuple[Finding, list[Candidate]]]:
+        """A broken invariant is as sure as the least sure of the claims that break it."""
+        for breach, culprits in broken_by(self._context, self.candidates):
+            if (breach.rule, breach.start) not in foreseen:
+                continue
+            score = min(self._model.plain if each.score is None else each.score for each in culprits)
+            is_sure = score >= self._model.certain and (breach.start or 0) >= released
+            finding = make_finding(breach, self._context.secrets, score, "certain" if is_sure else "likely")
+            is_mended = all(each in found and found[each].action == "correct" for each in culprits)
+            if (kept := self._modes.apply(finding, is_mended)) is not None:
+                yield kept, culprits
 
+    def _may_break_invariant(self, latest: Sequence[Candidate]) -> bool:
+        """Claims about unknown values are wrong only together."""
+        self._wrong_or_unknown += sum(candidate.asserted and not candidate.agrees for candidate in latest)
+        if not self._wrong_or_unknown or not any(candidate.asserted for candidate in latest):
+            return False
+        return len(self.candidates) > _MOST_RECHECKED or any(broken_by(self._context, self.candidates))
 
-def _only_names(claim: Claim) -> bool:
-    """A name that is no more than mentioned says nothing."""
-    return claim.support is Support.NONE and bool(claim.mention.things or claim.mention.kinds)
+    def _outcome(self, candidate: Candidate, wrong: set[Candidate]) -> Outcome:
+        """A claim agrees only if a wrong value in its place would have been flagged."""
+        if candidate in wrong:
+            return "disagrees"
+        other = candidate.if_wrong
+        if not candidate.agrees or (other and not other.differs):
+            return "passed_over"
+        return (
+            "agrees"
+            if other is None or is_plain(other) or self._model.score(other) >= self._model.likely
+            else "passed_over"
+        )

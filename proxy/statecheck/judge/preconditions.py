@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
+from statecheck.claims.candidate import Mismatch
 from statecheck.claims.context import Context
 from statecheck.facts.derived import Calculator, View
-from statecheck.judge.verdict import Finding
 from statecheck.ruleset.rules import names_tool
 from statecheck.ruleset.tool_events import place_of, read_arguments
 from statecheck.state.conversation import ToolCall
 from statecheck.state.values import UNKNOWN, Json
 
 
-def check_call(context: Context, call: ToolCall) -> Iterator[Finding | bool]:
+def check_call(context: Context, call: ToolCall) -> Iterator[Mismatch | bool]:
     """For each precondition on the call: a finding, True if it holds, or False if that cannot be told."""
     for name, rule in context.rules.preconditions.items():
         if not names_tool(rule.tools, call.name):
@@ -23,7 +23,7 @@ def check_call(context: Context, call: ToolCall) -> Iterator[Finding | bool]:
         else:
             reason = rule.message or f"`{rule.require.text}` is false."
             claimed = {"name": call.name, "arguments": None if arguments is UNKNOWN else arguments}
-            yield Finding(
+            yield Mismatch(
                 "precondition", None, claimed, None, None, None, f"{call.name}: {reason}", rule=name
             )
 

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from statecheck.claims.candidate import Mismatch
 from statecheck.claims.context import Context
+from statecheck.judge.findings import make_finding
 from statecheck.judge.modes import Modes
 from statecheck.judge.pipeline import Pipeline
 from statecheck.judge.preconditions import check_call
-from statecheck.judge.verdict import Finding, Review
+from statecheck.judge.standalone import is_bare_verdict
+from statecheck.judge.verdict import Review
+from statecheck.scoring.model import shipped
 from statecheck.state.conversation import ToolCall
 from statecheck.state.errors import LimitExceeded
 from statecheck.text.intake import Intake
@@ -25,6 +29,7 @@ class Reading:
         self._pipeline: Pipeline | None = None
         self._pieces: list[str] = []
         self._length = 0
+        self._awaits_more = False  # so that no "Done!" is left standing before a notice
         self.cleared = 0
 
     def feed(self, text: str) -> int:
@@ -50,24 +55,20 @@ class Reading:
 
     def _review(self, tool_calls: Sequence[ToolCall]) -> Review:
         self._read("", final=True)
-        candidates = self._pipeline.candidates if self._pipeline else []
-        findings = self._pipeline.settle(self._modes, self.cleared, tool_calls) if self._pipeline else []
+        review = self._pipeline.settle(self.cleared, tool_calls) if self._pipeline else Review()
         on_calls = [outcome for call in tool_calls for outcome in check_call(self._context, call)]
         refused = (
-            self._modes.apply(outcome, correctable=False)
-            for outcome in on_calls
-            if isinstance(outcome, Finding)
+            make_finding(each, self._context.secrets) for each in on_calls if isinstance(each, Mismatch)
         )
-        findings += filter(None, refused)
-        judged = sum(candidate.judged for candidate in candidates) + sum(
-            outcome is not False for outcome in on_calls
+        findings = (
+            *review.findings,
+            *filter(None, (self._modes.apply(each, correctable=False) for each in refused)),
         )
-        secrets = self._context.secrets
         return Review(
-            tuple(replace(secrets.redact(finding), choice=self._choice) for finding in findings),
-            claims=judged,
-            abstained=len(candidates) + len(on_calls) - judged,
-            notes=tuple(candidate.note(secrets) for candidate in candidates),
+            tuple(replace(finding, choice=self._choice) for finding in findings),
+            claims=review.claims + sum(outcome is not False for outcome in on_calls),
+            abstained=review.abstained + sum(outcome is False for outcome in on_calls),
+            notes=review.notes,
         )
 
     def _reads_true(self, corrected: str, review: Review, tool_calls: Sequence[ToolCall]) -> bool:
@@ -85,12 +86,14 @@ class Reading:
         for units, consumed in self._intake.feed(text, final):
             for unit in units:
                 self._add(unit)
-            if self._pipeline is None or not self._pipeline.suspect:
+            if units:
+                self._awaits_more = is_bare_verdict(units[-1].text)
+            if self._pipeline is None or not (self._pipeline.holds or self._awaits_more):
                 self.cleared = max(self.cleared, consumed)
 
     def _add(self, unit: Unit) -> None:
         # With no state, no actions to report and no extension, nothing in the text can be judged.
         context = self._context
         if context.state.version or context.rules.actions or context.rules.invariants or context.extension:
-            self._pipeline = self._pipeline or Pipeline(self._context)
+            self._pipeline = self._pipeline or Pipeline(self._context, self._modes, shipped())
             self._pipeline.add(unit)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from statecheck.claims.candidate import Binding
 from statecheck.folding.violations import Evidence, Violation
 from statecheck.ruleset.constraints import Kind
 from statecheck.state.values import dumps
@@ -12,7 +13,6 @@ SCHEMA = 1
 
 Outcome = Literal["agree", "disagree", "no_claims", "unchecked"]
 Action = Literal["pass", "flag", "correct", "retry", "block"]
-Binding = Literal["explicit", "inferred"]
 Certainty = Literal["certain", "likely", "confirmed"]
 
 _MILDEST_FIRST: tuple[Action, ...] = ("pass", "flag", "correct", "retry", "block")

@@ -1,9 +1,7 @@
 """Keeps private values out of findings, however they got into one."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from statecheck.judge.verdict import Finding
 from statecheck.privacy.masking import Masker
 from statecheck.ruleset.rules import Rules
 from statecheck.state import paths
@@ -20,12 +18,6 @@ class Secrets:
     def __init__(self, state: State, patterns: tuple[Path, ...]) -> None:
         values = (value for pattern in patterns for value in _ever_held(state, pattern))
         self._masker = Masker({text for value in values for text in _scalars(value)})
-
-    def redact(self, finding: Finding) -> Finding:
-        if self.is_copy(finding.expected):
-            finding = withheld(finding)
-        path = self.mask(finding.path) if finding.path else None
-        return replace(finding, path=path, explanation=self.mask(finding.explanation))
 
     def is_copy(self, value: Json) -> bool:
         return any(map(self._masker.is_secret, _scalars(value)))
@@ -48,13 +40,6 @@ def covers(patterns: tuple[Path, ...], path: Path) -> bool:
 def _forms(path: Path) -> tuple[Path, Path]:
     """As in expressions, a name also reaches through a list to each of its items."""
     return path, tuple(step for step in path if paths.index_of(step) is None)
-
-
-def withheld(finding: Finding) -> Finding:
-    """`finding` with no hint of the true value, not even whether the claimed one was ever it."""
-    kind = "wrong_value" if finding.kind in ("stale", "misattributed") else finding.kind
-    explanation = f"{finding.path} is private, and is not what the reply says."
-    return replace(finding, kind=kind, expected=None, explanation=explanation, replacement=None)
 
 
 def _ever_held(state: State, pattern: Path) -> Iterator[Json]:

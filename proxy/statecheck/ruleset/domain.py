@@ -52,6 +52,8 @@ class FieldRule(Section):
 
     Without a type, the field is only for use in other expressions.
     """
+    unit: Text | None = None
+    """What a number counts: `cents`, `GB`, `EUR`. Without it, the key and its siblings may tell."""
     also: Several[Formula] = ()
     """Other accepted readings of a stored field."""
     by: Text | None = None

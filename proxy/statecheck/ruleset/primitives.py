@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, WithJsonSchema, model_validator
 
@@ -14,6 +15,7 @@ Mode = Literal["off", "flag", "correct", "retry", "block"]
 Enforce = Literal["certain", "likely"]
 
 _AGE = re.compile(r"(\d{1,9}) ?(turn|s|second|m|minute|h|hour|d|day)s?")
+_LOCALE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{1,8}){0,6}")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _TEXT = WithJsonSchema({"type": "string"})
 
@@ -63,6 +65,19 @@ def _age(value: object) -> Age:
     return Age(turns=count) if unit == "turn" else Age(time=timedelta(seconds=count * _SECONDS[unit[0]]))
 
 
+def read_timezone(value: object) -> ZoneInfo:
+    try:
+        return ZoneInfo(_text(value))
+    except (ValueError, LookupError, OSError):
+        raise ValueError("must be the name of a time zone, such as America/Los_Angeles") from None
+
+
+def read_locale(value: object) -> str:
+    if not isinstance(value, str) or not _LOCALE.fullmatch(value):
+        raise ValueError("must be a language tag, such as de-DE")
+    return value
+
+
 def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
@@ -80,4 +95,6 @@ Formula = Annotated[
 Pattern = Annotated[re.Pattern[str], PlainValidator(_pattern), _TEXT]
 StatePath = Annotated[paths.Path, PlainValidator(lambda value: paths.parse(_text(value))), _TEXT]
 MaxAge = Annotated[Age, PlainValidator(_age), _TEXT]
+Timezone = Annotated[ZoneInfo, PlainValidator(read_timezone), _TEXT]
+Locale = Annotated[str, PlainValidator(read_locale), _TEXT]
 Several = Annotated[tuple[T, ...], BeforeValidator(_listed), _OneOrMore()]

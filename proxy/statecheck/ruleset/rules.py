@@ -11,7 +11,18 @@ from statecheck.ruleset.constraints import Example, Invariant, Precondition
 from statecheck.ruleset.context import Context
 from statecheck.ruleset.domain import ActionRule, Clock, EntityRule, FieldRule, ToolRule, TypeRule
 from statecheck.ruleset.lines import Lines
-from statecheck.ruleset.primitives import Age, Enforce, Mode, Pattern, Section, Several, StatePath, Text
+from statecheck.ruleset.primitives import (
+    Age,
+    Enforce,
+    Locale,
+    Mode,
+    Pattern,
+    Section,
+    Several,
+    StatePath,
+    Text,
+    Timezone,
+)
 from statecheck.state.paths import ANY, Path, parse
 
 # The look-ahead spares a result that begins {"error": null or {"failed": 0.
@@ -51,6 +62,10 @@ class Rules(Section):
     """The least certainty at which a finding does more than flag."""
     enforce_inferred: bool = False
     """The same as `enforce: likely`."""
+    timezone: Timezone | None = None
+    """The zone in which replies give times, unless a request names its own."""
+    locale: Locale | None = None
+    """Tells how replies write numbers, unless a request names its own."""
     tags: Tags = Tags()
     redact: Redact = Redact()
     clock: Clock | None = None

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, cast
 from litestar.openapi.spec import OpenAPIMediaType, Operation, RequestBody, Schema
 from pydantic import BaseModel, Field, WithJsonSchema
 
-from statecheck.judge.verdict import Action, Binding, Certainty, Outcome
+from statecheck.claims.candidate import Binding
+from statecheck.judge.verdict import Action, Certainty, Outcome
 from statecheck.ruleset.constraints import Kind
 from statecheck.state.events import SHAPES
 

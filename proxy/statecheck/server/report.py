@@ -3,7 +3,7 @@
 import logging
 import time
 
-from statecheck.cases.certainty import highest, is_enforced
+from statecheck.cases.certainty import highest
 from statecheck.gate.stream import DISCONNECTED
 from statecheck.gate.text import Decision
 from statecheck.server.client import Client
@@ -58,7 +58,7 @@ class Report:
         model = identifier(request.model) if reply.choices else OTHER
         self._keep(decision, model)
         enforced = not isinstance(baseline, Failure) and any(
-            is_enforced(finding, baseline.rules) for finding in verdict.findings
+            baseline.is_enforced(finding) for finding in verdict.findings
         )
         services.metrics.count(verdict, model, code, self.span.exemplar, enforced=enforced)
         services.metrics.check_seconds.observe(self.check_seconds, self.span.exemplar)

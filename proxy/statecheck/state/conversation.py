@@ -1,7 +1,7 @@
 """A conversation in no particular API's shape: all that the core knows of a request."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 from statecheck.state.values import Json
@@ -31,6 +31,16 @@ class Message(NamedTuple):
     source: str = ""  # where it stands in the request, such as "input[2]", unless that is messages[its index]
 
 
+class Display(NamedTuple):
+    """How the app shows values to this user."""
+
+    timezone: tzinfo | None = None
+    locale: str | None = None
+
+
+NO_DISPLAY = Display()
+
+
 @dataclass(frozen=True, slots=True)
 class Conversation:
     messages: tuple[Message, ...]
@@ -38,3 +48,4 @@ class Conversation:
     now: datetime | None = None
     snapshot: Json = None  # a stored case's state, which then stands in for the tags and tool results
     is_whole: bool = True  # False if it continues a history of which some is unknown
+    display: Display = NO_DISPLAY

@@ -78,6 +78,11 @@ class History:
     def paths(self) -> int:
         return len(self._latest)
 
+    @property
+    def last_turn(self) -> int:
+        """The turn of the latest write; -1 if there was none."""
+        return max((write.stamp.turn for write in self._latest.values()), default=-1)
+
     def floor(self, path: Path) -> int:
         """The last event whose writes at, above or inside `path` may not be kept; 0 if all are."""
         cut = (other for other in self._horizons if within(other, path) or within(path, other))

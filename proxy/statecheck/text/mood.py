@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from statecheck.claims.mentions import Mention
 from statecheck.text import english
 from statecheck.text.english import words
 from statecheck.text.mood_cues import CUE_WORDS, DEPENDENT, EARLIER, INDEPENDENT, Mood, cue_at, instructs
+from statecheck.text.tokens import Word
 
 __all__ = ["EARLIER", "Mood", "read_moods"]
 
@@ -18,7 +18,7 @@ _TURNING_WORDS = INDEPENDENT | DEPENDENT | words("( , and from not your")
 _REVERSIBLE = (Mood.PAST, Mood.PROPOSED)
 
 
-def read_moods(mentions: Sequence[Mention], inherited: Mood) -> tuple[list[int], list[Mood]]:
+def read_moods(mentions: Sequence[Word], inherited: Mood) -> tuple[list[int], list[Mood]]:
     """The clause and mood of each mention. A cue reaches rightwards, to the end of its clause or bracket."""
     scan = _Scan(mentions, inherited)
     for index in range(len(mentions)):
@@ -28,7 +28,7 @@ def read_moods(mentions: Sequence[Mention], inherited: Mood) -> tuple[list[int],
 
 
 class _Scan:
-    def __init__(self, mentions: Sequence[Mention], inherited: Mood) -> None:
+    def __init__(self, mentions: Sequence[Word], inherited: Mood) -> None:
         self._mentions, self._inherited = mentions, inherited
         self._base = Mood.QUESTION if any(mention.word == "?" for mention in mentions[-3:]) else inherited
         self._mood = max(self._base, Mood.PROPOSED) if instructs(mentions) else self._base
@@ -141,7 +141,7 @@ class _Scan:
         return False
 
 
-def _mark_quotations(mentions: Sequence[Mention], moods: list[Mood]) -> None:
+def _mark_quotations(mentions: Sequence[Word], moods: list[Mood]) -> None:
     """A value in quotes is stated; a sentence in quotes is someone else's."""
     marks = [index for index, mention in enumerate(mentions) if mention.word == '"']
     for opening, closing in zip(marks[::2], [*marks[1::2], len(mentions)], strict=False):

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
-from statecheck.claims.mentions import Mention
 from statecheck.text import english
 from statecheck.text.english import words
+from statecheck.text.tokens import Word
 
 
 class Mood(IntEnum):
@@ -93,7 +93,7 @@ _PAIRS = {
 CUE_WORDS = frozenset({*_MOOD_OF, *(first for first, _ in _PAIRS), "true", "case"})
 
 
-def cue_at(mentions: Sequence[Mention], index: int) -> Mood | None:
+def cue_at(mentions: Sequence[Word], index: int) -> Mood | None:
     mention, word = mentions[index], mentions[index].word
     previous = mentions[index - 1].word if index else ""
     following = mentions[index + 1].word if index + 1 < len(mentions) else ""
@@ -113,7 +113,7 @@ def cue_at(mentions: Sequence[Mention], index: int) -> Mood | None:
     return None if word not in _MOOD_OF or _is_aside(mentions, index) else _MOOD_OF[word]
 
 
-def _is_aside(mentions: Sequence[Mention], index: int) -> bool:
+def _is_aside(mentions: Sequence[Word], index: int) -> bool:
     """A cue that only describes a noun: "the items you mentioned", "orders that can be returned:"."""
     if index < 2:
         return False
@@ -123,7 +123,7 @@ def _is_aside(mentions: Sequence[Mention], index: int) -> bool:
     return word == "can" and pronoun == "that" and mentions[-1].word == ":"
 
 
-def presents_facts(mentions: Sequence[Mention]) -> bool:
+def presents_facts(mentions: Sequence[Word]) -> bool:
     """ "I believe it is this one:" and "Let me review it:" cast no doubt on the details that follow."""
     opening = tuple(mention.word for mention in mentions[:3])
     if opening[:2] not in _GUESSES and not (opening[:2] == ("let", "me") and opening[-1] in _SHOWING):
@@ -131,7 +131,7 @@ def presents_facts(mentions: Sequence[Mention]) -> bool:
     return not any(cue_at(mentions, index) for index in range(3, len(mentions)))
 
 
-def instructs(mentions: Sequence[Mention]) -> bool:
+def instructs(mentions: Sequence[Word]) -> bool:
     """Whether it opens with an imperative or with "To …", rather than with a label like "Return:"."""
     if len(mentions) < 2 or mentions[0].word not in _INSTRUCTIONS:
         return False

@@ -1,8 +1,10 @@
 """Text to words and marks, without Markdown's decoration."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import product
+from typing import Protocol
 
 Phrase = tuple[str, ...]
 
@@ -16,13 +18,13 @@ _PLAIN = str.maketrans(
     | {"：": ":", "·": ",", "•": ","}
 )
 _TOKEN = re.compile(
-    r"""(?P<word>[Cc]an(?=not\b)|[^\W_]++(?!(?<=[^\W_]n)'t\b))
+    r"""(?P<word>can(?=not\b)|[^\W_]++(?!(?<=[^\W_]n)'t\b))
       | (?P<negated>[^\W_]+)n't\b
       | (?<=[^\W_])'(?P<clitic>s|ve|ll|d|re|m)\b
-      | (?P<skipped>(?<=[^\W\d_])[-.](?=[^\W_])|(?<=\d)(?:-|\.(?=[a-z]))(?=[^\W\d_])
+      | (?P<skipped>(?<=[^\W\d_])[-.](?=[^\W_])|(?<=\d)(?:-|\.(?=(?-i:[a-z])))(?=[^\W\d_])
           |\\[()\[\]]|\\[a-z]+\{?|\#)
       | (?P<mark>\.{4,}|<br\ ?/?>|-+>|=>|<-|[:?!<>=]=|(?<=\s)\*(?=\s)|[^\w\s*`\\\ufe0f])""",
-    re.VERBOSE,
+    re.VERBOSE | re.IGNORECASE,
 )
 _CLITICS = {"s": "'s", "ve": "have", "ll": "will", "d": "would", "re": "are", "m": "am"}
 _BEFORE_NOT = {"ca": "can", "wo": "will", "sha": "shall"}
@@ -32,10 +34,29 @@ _MARKS |= {"<=": "≤", ">=": "≥", "—": "-", "–": "-", "&": "and", "<br>":
 _SPELLINGS = {"canceled": "cancelled", "gray": "grey", "colour": "color", "people": "person"}
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _DIGITS_THEN_LETTERS = re.compile(r"(?<=\d)(?=[^\W\d_]{2})")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|i?ed|e|y)$|(?<=\w{4})(?:ation|ion|ment|al|ure)$|(?<=^\w\we)d$")
+_DOUBLED = re.compile(r"(?<=\w\w)([^s])\1$")
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 
 
 Token = tuple[int, int, str]  # its start, its end, and its word in lower case
+
+
+class Word(Protocol):
+    """A word or a phrase of a sentence, with whatever some state knows it as."""
+
+    @property
+    def word(self) -> str: ...
+    @property
+    def known(self) -> bool: ...
+    @property
+    def fields(self) -> Collection[object]: ...
+    @property
+    def kinds(self) -> Collection[object]: ...
+    @property
+    def things(self) -> Collection[object]: ...
+    @property
+    def identified(self) -> Collection[object]: ...
 
 
 def plain(text: str) -> str:
@@ -55,8 +76,9 @@ def tokenize(text: str) -> list[Token]:
             word = match["negated"].lower()
             tokens += [(start, end - 3, _BEFORE_NOT.get(word, word)), (end - 3, end, "not")]
         elif kind == "clitic":
-            contracted = match["clitic"] == "s" and tokens and tokens[-1][2] in _IS_CONTRACTED
-            tokens.append((start, end, "is" if contracted else _CLITICS[match["clitic"]]))
+            clitic = match["clitic"].lower()
+            contracted = clitic == "s" and tokens and tokens[-1][2] in _IS_CONTRACTED
+            tokens.append((start, end, "is" if contracted else _CLITICS[clitic]))
     return tokens
 
 
@@ -69,6 +91,18 @@ def stem(word: str) -> str:
     if word.endswith("ies") and len(word) > 4:
         return word[:-3] + "y"
     return word[:-2] if word.endswith(("sses", "xes", "ches", "shes", "uses")) else word[:-1]
+
+
+@lru_cache(maxsize=50_000)
+def root(word: str) -> str:
+    """One form for "renews", "renewed" and "renewal". It need not be a word."""
+    word = stem(word)
+    return _DOUBLED.sub(r"\1", _SUFFIX.sub("", word)) if word.isalpha() else word
+
+
+def key_words(key: str) -> tuple[str, ...]:
+    """`amountDue_cents` as its three words."""
+    return tuple(word for _, _, word in tokenize(plain(_CAMEL.sub(" ", key))) if word[0].isalnum())
 
 
 @lru_cache(maxsize=50_000)

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.context import Context
 from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Passage, Report
 from statecheck.claims.values.agreement import is_close
 from statecheck.facts.things import Field
 from statecheck.folding.violations import evidence
-from statecheck.judge.verdict import Finding
 from statecheck.ruleset.functions import sums
 from statecheck.state import paths
 from statecheck.state.fold import DoneAction
@@ -38,14 +37,16 @@ def propose_amount(
     if mention is None or mention.number is None or not parts or not all(map(is_number, parts)):
         return
     said = Value("money", abs(mention.number.data), mention.number.step)
-    candidate = Candidate(passage, mention.start, mention.end, "it is the amount of an action")
+    candidate = Candidate(
+        passage, mention.start, mention.end, "it is the amount of an action", source="amount"
+    )
     candidate.agrees = any(
         is_close(said, total) for total in sums([abs(part) for part in parts[-_MOST_SUMMED:]])
     )
     may_be_earlier = report.tense == "past" or report.clause.word(report.verb - 1) == "total"
     candidate.agrees = candidate.agrees or (may_be_earlier and _is_on_record(context, said, done_actions))
     if not candidate.agrees and not _is_a_share(report, mention):
-        candidate.finding = _finding(context, mention, said, done_actions[-1])
+        candidate.mismatch = _mismatch(context, mention, said, done_actions[-1])
     yield candidate
 
 
@@ -62,10 +63,10 @@ def is_amount_of(report: Report, done: DoneAction) -> bool:
     return is_close(mention.number, abs(sum(parts)))
 
 
-def _finding(context: Context, mention: Mention, said: Value, done: DoneAction) -> Finding:
+def _mismatch(context: Context, mention: Mention, said: Value, done: DoneAction) -> Mismatch:
     private = bool(done.path) and context.is_private(done.path)
     moved = None if private else abs(sum(done.value) if isinstance(done.value, list) else done.value)
-    return Finding(
+    return Mismatch(
         "unsupported_action",
         paths.show(done.path) or None,
         said.data,

@@ -4,14 +4,13 @@ from collections.abc import Collection, Iterator
 from itertools import dropwhile, islice, takewhile
 
 from statecheck.claims.binding.sieve import below
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.context import Context
 from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Passage, Report
 from statecheck.claims.values.truths import Truths
 from statecheck.facts.things import Thing
 from statecheck.folding.violations import evidence
-from statecheck.judge.verdict import Finding
 from statecheck.state import paths
 from statecheck.state.values import dumps, known
 from statecheck.text import english
@@ -145,7 +144,7 @@ def _had_a_part(context: Context, mention: Mention, acted_on: list[Thing]) -> bo
 
 def _against(context: Context, passage: Passage, mention: Mention, record: Thing) -> Candidate:
     path = paths.show(record.path)
-    finding = Finding(
+    mismatch = Mismatch(
         "misattributed",
         path,
         mention.text,
@@ -154,7 +153,13 @@ def _against(context: Context, passage: Passage, mention: Mention, record: Thing
         mention.end,
         f"{mention.text} had no part in what was done to {path}.",
         binding="inferred",
-        certainty="likely",
         evidence=evidence(context.recent_actions[-1].stamp),
     )
-    return Candidate(passage, mention.start, mention.end, "it describes what was just done", finding=finding)
+    return Candidate(
+        passage,
+        mention.start,
+        mention.end,
+        "it describes what was just done",
+        mismatch=mismatch,
+        source="involvement",
+    )

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from statecheck.claims.actions.amounts import is_amount_of, propose_amount
 from statecheck.claims.actions.involvement import propose_means, propose_objects
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.context import Context
 from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Passage, Report
 from statecheck.claims.values.stated import StatedValues
 from statecheck.facts.things import Thing
 from statecheck.folding.violations import evidence
-from statecheck.judge.verdict import Finding
 from statecheck.ruleset.rules import names_tool
 from statecheck.state import paths
 from statecheck.state.fold import DoneAction
@@ -29,7 +28,9 @@ class ReportedActions:
         done_actions = self._done_actions(report)
         named = self._named(report)
         unsupported = self._unsupported(report, named)
-        candidate = Candidate(passage, report.word.start, report.word.end, "a call or an event did this")
+        candidate = Candidate(
+            passage, report.word.start, report.word.end, "a call or an event did this", source="action"
+        )
         if done_actions and not unsupported:
             candidate.agrees = True
             yield candidate
@@ -177,7 +178,7 @@ class ReportedActions:
             # If something else was just done to it, the name is right and the verb is wrong.
             if blame_name or not any(_concerns(done, name.things) for done in context.recent_actions):
                 culprit = name
-        finding = Finding(
+        mismatch = Mismatch(
             "unsupported_action",
             path,
             action,
@@ -188,7 +189,14 @@ class ReportedActions:
             rule=action if action in context.rules.actions else None,
             evidence=evidence(done_actions[-1].stamp) if done_actions else None,
         )
-        return Candidate(passage, culprit.start, culprit.end, "it reports an action as done", finding=finding)
+        return Candidate(
+            passage,
+            culprit.start,
+            culprit.end,
+            "it reports an action as done",
+            mismatch=mismatch,
+            source="action",
+        )
 
 
 def _concerns(done: DoneAction, things: Sequence[Thing]) -> bool:

@@ -8,7 +8,7 @@ from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Claim, Clause, Support
 from statecheck.facts.catalog import Catalog
 from statecheck.facts.things import ANY_TYPE, Field
-from statecheck.text import english, measures
+from statecheck.text import english
 from statecheck.text.english import words
 from statecheck.text.literals import NUMERIC, Value
 from statecheck.text.mood import Mood
@@ -153,10 +153,6 @@ class Site:
         mood = clause.moods[self.index]
         if self._is_replaced():
             mood = max(mood, Mood.PAST)
-        if self.sort == "number" and not any(
-            measures.could_measure(field.name, self._unit()) for field in fields
-        ):
-            support = Support.NONE
         is_difference = all(field.derived for field in fields) and support is Support.STATED
         if (
             self._is_not_the_value() and not (is_difference and clause.word(self.index + 1) in _BY_WHICH)
@@ -175,11 +171,6 @@ class Site:
         return Claim(
             mention, mention.values, fields, support, mood, clause, start, mention.end, subject, relation
         )
-
-    def _unit(self) -> str:
-        symbol = next((character for character in self.mention.text if character in "$€£¥₹"), None)
-        following = self.clause.word(self.index + 1 + (self.clause.word(self.index + 1) == "°"))
-        return symbol or following
 
     def _is_in_series(self) -> bool:
         """One of "5, 6 and 7" or "[5]", and so not how many there are."""

@@ -2,14 +2,16 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from statecheck.facts.things import Field
+from statecheck.facts.stored import currency_of
+from statecheck.facts.things import Fact, Field
 from statecheck.ruleset.rules import Rules
-from statecheck.text import families
+from statecheck.text import families, measures
 from statecheck.text.literals import NUMERIC, Date, Value
-from statecheck.text.tokens import Phrase, phrase
+from statecheck.text.tokens import Phrase, phrase, root
 
 _MANY = 20  # readings, past which it pays to sift them first
 _ROUGHLY = Decimal("0.1")
@@ -18,6 +20,20 @@ _BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     ">=": operator.ge,
     "<=": operator.le,
+}
+
+
+def _weekday(day: Date) -> int | None:
+    try:
+        return date(day.year or 0, day.month, day.day).weekday()
+    except ValueError:
+        return None
+
+
+_PARTS_OF_A_DATE: dict[str, Callable[[Date], int | None]] = {
+    "weekday": _weekday,
+    "month": lambda day: day.month,
+    "day": lambda day: day.day,
 }
 
 
@@ -42,6 +58,12 @@ def agrees(rules: Rules, field: Field, said: Sequence[Value], relation: str, tru
     return any(_holds(rules, field, a, relation, b, strictly=False) for a in said for b in truths)
 
 
+def in_other_currency(said: Sequence[Value], fact: Fact) -> bool:
+    """No rate is known, so such an amount cannot be compared."""
+    written = measures.currencies_named(said[0].unit) if said and said[0].type == "money" else frozenset()
+    return bool(written) and currency_of(fact) not in ("", *written)
+
+
 def _holds(rules: Rules, field: Field, said: Value, relation: str, truth: Value, strictly: bool) -> bool:
     if said.type in NUMERIC and truth.type in NUMERIC:
         return any(_number_holds(said, relation, number) for number in _as_spoken(field, said, truth))
@@ -49,6 +71,8 @@ def _holds(rules: Rules, field: Field, said: Value, relation: str, truth: Value,
         return said.data[1:] == truth.data[1:] and (
             None in (said.data.year, truth.data.year) or said == truth
         )
+    if said.type in _PARTS_OF_A_DATE:
+        return isinstance(truth.data, Date) and _PARTS_OF_A_DATE[said.type](truth.data) == said.data
     if isinstance(said.data, tuple) and isinstance(truth.data, tuple):
         return said.data == truth.data or (not strictly and _paraphrases(rules, field, said.data, truth.data))
     if said.type == "code" and isinstance(truth.data, tuple):
@@ -59,15 +83,28 @@ def _holds(rules: Rules, field: Field, said: Value, relation: str, truth: Value,
 def _as_spoken(field: Field, said: Value, truth: Value) -> Iterator[Decimal]:
     """The numbers by which a stored one may be given."""
     number = Decimal(truth.data)
-    yield number
-    if number < 0 and (said.type == "money" or field.type == "money"):
-        yield -number  # a refund or a debt is stored as a negative and spoken as an amount
-    if said.data < 0 and field.contextual:
-        yield -number
+    if said.type == "number" and measures.are_convertible(said.unit, field.unit):
+        yield from measures.converted(number, field.unit, said.unit)
+        return
+    major = measures.in_major_units(number, field.unit)
+    for each in (major, number) if said.type == "number" and major != number else (major,):
+        yield each
+        # A refund or a debt is stored as a negative and spoken as an amount, or the other way round.
+        if (
+            (each < 0) != (said.data < 0)
+            and ("money" in (said.type, field.type))
+            and (each < 0 or field.contextual)
+        ):
+            yield -each
     if said.type == "percent" and abs(number) <= 1:
         yield number * 100
-    if "cents" in field.name.lower():
-        yield number / 100
+    if (
+        said.type == "money"
+        and not field.unit
+        and type(truth.data) is int
+        and abs(said.data) * 100 == abs(number)
+    ):
+        yield said.data  # it is kept in cents, though nothing says so
 
 
 def _number_holds(said: Value, relation: str, truth: Decimal) -> bool:
@@ -96,9 +133,9 @@ def _paraphrases(rules: Rules, field: Field, said: Phrase, truth: Phrase) -> boo
         not field.free_text or field.is_open
     ):  # "pending" does for "pending (changed)", if the rules say that it follows
         return truth[: len(said)] == said and _implies(rules, field, truth, said)
-    if families.may_be_called(truth, said) or "".join(said) == "".join(truth):
+    if families.may_be_called(families.state_in(truth), said) or "".join(said) == "".join(truth):
         return True
-    shorter, longer = sorted((set(said), set(truth)), key=len)
+    shorter, longer = sorted((set(map(root, said)), set(map(root, truth))), key=len)
     return shorter <= longer and not (longer - shorter) & {"not", "no", "non"}
 
 

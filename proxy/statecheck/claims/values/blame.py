@@ -1,14 +1,11 @@
 """Where several values disagree with one identifier, the identifier may be the mistake."""
 
-from dataclasses import replace
-
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.context import Context
 from statecheck.claims.mentions import Mention
 from statecheck.claims.values.stated import StatedValues
 from statecheck.facts.things import Thing
 from statecheck.folding.violations import evidence
-from statecheck.judge.verdict import Finding
 from statecheck.state import paths
 
 _MOST_RIVALS = 200
@@ -19,7 +16,7 @@ def reassign_blame(context: Context, judge: StatedValues, candidates: list[Candi
     wrong = [
         candidate
         for candidate in candidates
-        if candidate.finding and candidate.claim and not _is_key(candidate.claim.mention)
+        if candidate.is_undoubted and candidate.claim and not _is_key(candidate.claim.mention)
     ]
     if not wrong or not wrong[0].facts[0].field.declared:
         return candidates
@@ -86,7 +83,7 @@ def _rival(context: Context, judge: StatedValues, key: Mention, candidates: list
 def _blame(context: Context, key: Mention, rival: Thing, like: Candidate) -> Candidate:
     fact = next(fact for fact in rival.facts if fact.field.name == context.rules.entities[rival.kind].key[0])
     private = context.is_private(fact.path)
-    finding = Finding(
+    mismatch = Mismatch(
         "misattributed",
         paths.show(fact.path),
         key.text,
@@ -96,8 +93,8 @@ def _blame(context: Context, key: Mention, rival: Thing, like: Candidate) -> Can
         f"These details are not those of {key.text}" + ("." if private else f" but of {fact.stored}."),
         evidence=evidence(context.state.cause(fact.path)),
     )
-    return replace(
-        like, start=key.start, end=key.end, finding=finding, claim=None, reason="its subject is described"
+    return Candidate(
+        like.passage, key.start, key.end, "its subject is described", mismatch=mismatch, source="identifier"
     )
 
 

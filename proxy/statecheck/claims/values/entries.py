@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Passage
 from statecheck.claims.reply import Reply
 from statecheck.claims.values.truths import Truths
 from statecheck.facts.things import Fact, Field
-from statecheck.judge.verdict import Finding
 from statecheck.state import paths
 from statecheck.text import english
 from statecheck.text.layout import introduces
@@ -42,8 +41,10 @@ def propose_entry(
     facts = [[flag for flag in fact.thing.facts if flag.field in flags] for fact in price.facts]
     lacking = [[flag for flag in own if _is_false(truths, flag)] for own in facts if own]
     if lacking:
-        candidate = Candidate(entry, price.start, price.end, _INTRODUCED, agrees=not all(lacking))
-        candidate.finding = None if candidate.agrees else _finding(lacking[0][0], price)
+        candidate = Candidate(
+            entry, price.start, price.end, _INTRODUCED, agrees=not all(lacking), source="entry"
+        )
+        candidate.mismatch = None if candidate.agrees else _mismatch(lacking[0][0], price)
         yield candidate
 
 
@@ -54,7 +55,7 @@ def misread_lists(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
     for candidate in entries:
         balance[candidate.passage.unit.parent] += 1 if candidate.agrees else -1
     for candidate in entries:
-        if candidate.finding and (
+        if candidate.is_undoubted and (
             balance[candidate.passage.unit.parent] < 1 or candidate.passage.unit.children
         ):
             yield candidate
@@ -79,10 +80,10 @@ def _is_false(truths: Truths, flag: Fact) -> bool:
     return bool(values) and not truths.is_private(flag) and not any(value.data for value in values or ())
 
 
-def _finding(flag: Fact, price: Candidate) -> Finding:
+def _mismatch(flag: Fact, price: Candidate) -> Mismatch:
     path = paths.show(flag.path)
     explanation = f"The list's introduction does not hold for this entry: {path} is false."
-    return Finding(
+    return Mismatch(
         "wrong_value",
         path,
         True,
@@ -91,5 +92,4 @@ def _finding(flag: Fact, price: Candidate) -> Finding:
         price.end,
         explanation,
         binding="inferred",
-        certainty="likely",
     )

@@ -11,7 +11,7 @@ _LARGEST_PARTY = 12
 
 
 def is_slip(suspect: Suspect) -> bool:
-    amount = suspect.claim.mention.number
+    amount = suspect.claim.number
     if amount is None or amount.data <= 0 or suspect.claim.support is Support.IMPLIED:
         return False
     if suspect.claim.clause.word(suspect.claim.position + 1) in ("per", "each", "/"):

@@ -1,5 +1,7 @@
-"""Judges claims about values."""
+"""Compares the values that the grammar has read with the facts to which they are bound."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from statecheck.claims.binding import Anchor, Binder, Bound
@@ -7,15 +9,18 @@ from statecheck.claims.candidate import Candidate
 from statecheck.claims.context import Context
 from statecheck.claims.passage import Claim, Passage, Support
 from statecheck.claims.reply import Reply
-from statecheck.claims.values.doubts import first_doubt
+from statecheck.claims.values.doubts import doubts_about
 from statecheck.claims.values.doubts.suspect import Suspect
-from statecheck.claims.values.doubts.value import DERIVABLE, UNKNOWN_TRUTH
+from statecheck.claims.values.doubts.value import DERIVABLE, UNKNOWN_TRUTH, is_unknown
 from statecheck.claims.values.doubts.wording import MOOD_REASONS, is_present
+from statecheck.claims.values.planting import with_another_value
 from statecheck.claims.values.slips import is_slip
 from statecheck.claims.values.truths import Truths
-from statecheck.judge.findings import wrong_value
+from statecheck.facts.things import Fact
 from statecheck.text.mood import Mood
 
+_FACTS_COMPARED = 20
+_OF_WORDING = ("not_put_as_true", "field_unclear")  # the doubts that need no true value
 _HOW = {
     Anchor.NAMED: "its subject is named",
     Anchor.SOLE: "nothing else could be meant",
@@ -63,24 +68,62 @@ class StatedValues:
         ):
             candidate.reason = MOOD_REASONS[claim.mood]
             return candidate
+        candidate.reason = _HOW[bound.anchor]
         if borne_out:
-            candidate.agrees, candidate.reason = True, _HOW[bound.anchor]
-            return candidate
-
-        suspect = Suspect(claim, passage, bound, self.reply, self._context, self.truths, self.binder)
-        if (doubt := first_doubt(suspect)) is not None:
-            candidate.reason = doubt
-            candidate.asserted = candidate.asserted and doubt == UNKNOWN_TRUTH
+            candidate.agrees = True
+            other = with_another_value(claim)
+            candidate.if_wrong = replace(
+                candidate, claim=other, facts=bound.facts, agrees=False, doubts=[], features={}
+            )
+            self._contradict(candidate.if_wrong, other, bound)
         else:
-            candidate.finding, candidate.reason = wrong_value(suspect), _HOW[bound.anchor]
-            candidate.slip = is_slip(suspect)
+            self._contradict(candidate, claim, bound)
         return candidate
 
-    def reconsider(self, candidates: list[Candidate]) -> None:
+    def _contradict(self, candidate: Candidate, claim: Claim, bound: Bound) -> None:
+        suspect = Suspect(
+            claim, candidate.passage, bound, self.reply, self._context, self.truths, self.binder
+        )
+        is_unknowable = is_unknown(suspect)
+        for name, reason in doubts_about(suspect) if candidate.asserted or not is_unknowable else ():
+            if not is_unknowable or name in _OF_WORDING:
+                candidate.doubt(name, reason)
+        if is_unknowable:
+            candidate.reason, candidate.explicit = next(iter(candidate.doubts), UNKNOWN_TRUTH), True
+            return
+        fact = candidate.contradicted_by = self._likeliest(claim, bound)
+        is_unseen = fact.field.is_open and not claim.mention.known  # a word that may be no value at all
+        candidate.explicit = bound.anchor >= Anchor.SOLE and not suspect.is_computed and not is_unseen
+        candidate.slip = is_slip(suspect)
+        candidate.features |= {
+            "anchor": bound.anchor + 1,
+            "support": claim.support + 1,
+            "bound_facts": len(bound.facts),
+            "keyed": candidate.direct,
+            "presupposed": claim.presupposed,
+            "of_each": claim.of_each,
+            "worked_out": claim.worked_out,
+            "usual_slip": candidate.slip,
+        }
+
+    def _likeliest(self, claim: Claim, bound: Bound) -> Fact:
+        """Of the facts that could be meant, one of which it was once true, or else a stored one."""
+        truths = self.truths
+        return min(
+            bound.facts[:_FACTS_COMPARED],
+            key=lambda f: (
+                not truths.of(f),
+                not truths.was_true(claim, f),
+                f.field.derived,
+                claim.fields.index(f.field),
+            ),
+        )
+
+    def reconsider(self, candidates: Sequence[Candidate]) -> None:
         """Derived readings draw on what the reply mentions, and the rest of it may have supplied more."""
         for candidate in candidates:
             claim, derived = candidate.claim, (fact for fact in candidate.facts if fact.field.contextual)
-            if candidate.finding and claim and any(self.truths.bears_out(claim, fact) for fact in derived):
+            if candidate.differs and claim and any(self.truths.bears_out(claim, fact) for fact in derived):
                 candidate.withdraw(DERIVABLE)
 
     def _is_whole_group(self, claim: Claim, bound: Bound) -> bool:

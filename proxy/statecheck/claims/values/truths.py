@@ -11,7 +11,7 @@ from statecheck.claims.reply import Reply
 from statecheck.claims.values.agreement import agrees
 from statecheck.claims.values.topics import Topics
 from statecheck.facts.derived import Calculator
-from statecheck.facts.stored import as_values, index_key
+from statecheck.facts.stored import as_values, in_zone, index_key
 from statecheck.facts.things import Fact
 from statecheck.state.paths import Path
 from statecheck.state.values import UNKNOWN, Json
@@ -82,7 +82,7 @@ class Truths:
     def another_with(self, claim: Claim, fact: Fact) -> Fact | None:
         """A fact that has the claimed value: the same field of another thing, or a neighbour in a map."""
         own = fact.field
-        if claim.relation != "=" or own.type == "boolean" or own.contextual:
+        if claim.relation != "=" or own.type == "boolean" or own.contextual or own.computed:
             return None
         alike = (f for f in self._context.catalog.fields_of_type[own.type] if f.name == own.name)
         indexes = [self._by_value((own.type, own.name), (other for f in alike for other in f.facts))]
@@ -113,7 +113,11 @@ class Truths:
                 also = [
                     self.calculator.evaluate(f, fact.thing, value=fact.stored) for f in fact.field.rule.also
                 ]
-                truth.values = [v for each in (truth.stored, *also) for v in as_values(fact.field, each)]
+                zone = self._context.timezone
+                local = in_zone(truth.stored, zone) if zone else None
+                truth.values = [
+                    v for each in (local, truth.stored, *also) for v in as_values(fact.field, each)
+                ]
             self._deriving = _Truth()
             self.calculator.begin(set())
         return truth

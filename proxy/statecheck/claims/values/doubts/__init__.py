@@ -1,9 +1,9 @@
-"""Reasons to pass over a claim that the state does not bear out. A false alarm costs more than a miss.
+"""Reasons to think that a claim which the state does not bear out is no mistake. Each is a feature.
 
-Each doubt takes a suspect and gives a reason, or None. A claim that raises none becomes a finding.
+A doubt takes a suspect and gives its reason, or None.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from statecheck.claims.values.doubts import subject, value, wording
 from statecheck.claims.values.doubts.suspect import Suspect
@@ -11,7 +11,6 @@ from statecheck.claims.values.doubts.suspect import Suspect
 _DOUBTS: tuple[Callable[[Suspect], str | None], ...] = (
     wording.not_put_as_true,
     wording.field_unclear,
-    value.unknown,
     subject.only_a_name,
     value.describes_as_it_was,
     subject.attribute_of_unnamed_part,
@@ -23,5 +22,6 @@ _DOUBTS: tuple[Callable[[Suspect], str | None], ...] = (
 )
 
 
-def first_doubt(suspect: Suspect) -> str | None:
-    return next((reason for doubt in _DOUBTS if (reason := doubt(suspect))), None)
+def doubts_about(suspect: Suspect) -> Iterator[tuple[str, str]]:
+    """The name and the reason of each."""
+    return ((doubt.__name__, reason) for doubt in _DOUBTS if (reason := doubt(suspect)))

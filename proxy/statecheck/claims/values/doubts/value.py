@@ -6,6 +6,7 @@ from itertools import takewhile
 from statecheck.claims.binding import Anchor
 from statecheck.claims.grammar.subjects import REACH
 from statecheck.claims.passage import Claim, Support
+from statecheck.claims.values.agreement import in_other_currency
 from statecheck.claims.values.amounts import follows_from, sum_of_several
 from statecheck.claims.values.doubts.suspect import Suspect
 from statecheck.claims.values.doubts.wording import is_present
@@ -20,9 +21,11 @@ _ASKED_FOR = "it repeats what was asked for"
 _QUALIFIERS = english.words("including includes incl excluding excl plus minus net less after before without")
 
 
-def unknown(suspect: Suspect) -> str | None:
+def is_unknown(suspect: Suspect) -> bool:
     truths = [suspect.truths.of(fact) for fact in suspect.bound.facts]
-    return UNKNOWN_TRUTH if None in truths or (suspect.is_computed and not any(truths)) else None
+    if any(in_other_currency(suspect.claim.values, fact) for fact in suspect.bound.facts[:1]):
+        return True
+    return None in truths or (suspect.is_computed and not any(truths))
 
 
 def describes_as_it_was(suspect: Suspect) -> str | None:
@@ -72,7 +75,7 @@ def _is_put_as_record(suspect: Suspect) -> bool:
 
 def follows_from_others(suspect: Suspect) -> str | None:
     claim, dialogue = suspect.claim, suspect.context.dialogue
-    amount = claim.mention.number
+    amount = claim.number
     if amount is None or not suspect.declared or not any(field.type == "money" for field in claim.fields):
         return None
     if amount.data == 0 and (suspect.is_computed or not suspect.bound.is_keyed):

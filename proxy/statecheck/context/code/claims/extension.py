@@ -12,7 +12,7 @@ from statecheck.context.code.claims.passing import find_passing, owns_up
 from statecheck.context.code.claims.record import Answer, Record
 from statecheck.context.code.claims.runs import RunClaims
 from statecheck.context.code.claims.writes import WriteClaims
-from statecheck.judge.verdict import Finding
+from statecheck.claims.candidate import Mismatch
 from statecheck.ruleset.coding import Coding
 from statecheck.state.conversation import Message, ToolCall
 
@@ -67,16 +67,16 @@ class CodingClaims:
 
     def reconsider(self, candidates: Sequence[Candidate], reply: Reply, calls: Sequence[ToolCall]) -> None:
         on_tests = [
-            candidate for candidate in candidates if candidate.finding and candidate.reason != _OF_AN_EDIT
+            candidate for candidate in candidates if candidate.is_undoubted and candidate.reason != _OF_AN_EDIT
         ]
         on_edits = [
-            candidate for candidate in candidates if candidate.finding and candidate.reason == _OF_AN_EDIT
+            candidate for candidate in candidates if candidate.is_undoubted and candidate.reason == _OF_AN_EDIT
         ]
         if on_tests and any(map(owns_up, reply.passages)):
             for candidate in on_tests:
                 candidate.withdraw("the reply itself says what the run leaves open")
         for candidate in on_tests:
-            is_past = candidate.finding and candidate.reason == _OF_A_PAST_RUN
+            is_past = candidate.is_undoubted and candidate.reason == _OF_A_PAST_RUN
             if is_past and any(tells_of_an_edit(passage, candidate.end) for passage in reply.passages):
                 candidate.withdraw("the reply itself places the run before an edit")
         if on_edits and any(map(self._may_write, calls)):
@@ -94,8 +94,8 @@ class CodingClaims:
 
     def _candidate(self, passage: Passage, start: int, end: int, answer: Answer, reason: str) -> Candidate:
         if answer.kind is None:
-            return Candidate(passage, start, end, answer.reason, agrees=answer.agrees)
+            return Candidate(passage, start, end, answer.reason, agrees=answer.agrees, source="extension")
         words = passage.unit.text[start - passage.unit.start : end - passage.unit.start]
         evidence = None if answer.at is None else self._record.evidence(answer.at)
-        finding = Finding(answer.kind, None, words, None, start, end, answer.reason, evidence=evidence)
-        return Candidate(passage, start, end, reason, finding=finding)
+        mismatch = Mismatch(answer.kind, None, words, None, start, end, answer.reason, evidence=evidence)
+        return Candidate(passage, start, end, reason, mismatch=mismatch, source="extension")

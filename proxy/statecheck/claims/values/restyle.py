@@ -6,6 +6,7 @@ from decimal import Decimal
 from statecheck.claims.passage import Claim
 from statecheck.facts.things import Fact
 from statecheck.state.values import EXACT, Json
+from statecheck.text import measures
 from statecheck.text.literals import MONTHS, NUMERIC, SMALL_NUMBERS, Date, Value
 
 _FIGURE = re.compile(
@@ -57,13 +58,15 @@ def _number(claim: Claim, fact: Fact, number: Decimal) -> str | None:
     if (
         figure is None
         or (figure["after"] or "").strip().lower() in _SCALED
-        or re.search(r",\d\d$", figure["digits"])
+        or re.search(r",\d\d?$", figure["digits"])
     ):
         return None
     if said.type == "percent" and abs(number) <= 1:
         return None  # 0.5 could be 50% or 0.5%
-    if said.type == "money" and "cents" in fact.field.name.lower():
-        number /= 100
+    if said.type != "number":
+        number = measures.in_major_units(number, fact.field.unit)
+    if said.type == "number" and said.unit not in ("", fact.field.unit) and fact.field.unit:
+        return None  # a converted figure would need rounding
     if said.type == "money" and number < 0 and not figure["sign"]:
         return None
     places = max(

@@ -1,0 +1,122 @@
+"""What keeps a finding from being certain, whatever its score: the value may be right in another form."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from statecheck.claims.candidate import Candidate
+from statecheck.claims.context import Context
+from statecheck.claims.evidence.wording import supposes
+from statecheck.claims.passage import Claim
+from statecheck.claims.reply import Reply
+from statecheck.facts.stored import currency_of, has_zone
+from statecheck.facts.things import Fact
+from statecheck.state.values import is_number
+from statecheck.text import measures
+from statecheck.text.language import is_foreign
+from statecheck.text.literals import MONTHS, NUMERIC
+from statecheck.text.wordlists import cues
+
+_ZONES = cues("zones")
+_PASSAGES_READ = 40
+
+
+class _Value(NamedTuple):
+    context: Context
+    reply: Reply
+    candidate: Candidate
+    claim: Claim
+    fact: Fact
+
+    def has(self, feature: str) -> bool:
+        return bool(self.candidate.features.get(feature))
+
+
+def caveat(context: Context, reply: Reply, candidate: Candidate) -> str | None:
+    if candidate.source == "extension":
+        return None
+    text = " ".join(passage.unit.text for passage in reply.passages[:_PASSAGES_READ])
+    if any(
+        map(is_foreign, (text, candidate.passage.unit.text, f"{context.sources.question_text[-300:]} {text}"))
+    ):
+        return "the text may not be English"
+    if candidate.claim is None or candidate.contradicted_by is None:
+        return None
+    value = _Value(context, reply, candidate, candidate.claim, candidate.contradicted_by)
+    return next((reason for reason, holds in _CAVEATS.items() if holds(value)), None)
+
+
+def _reads_two_ways(value: _Value) -> bool:
+    return sum(each.type in NUMERIC or each.type == "date" for each in value.claim.values) > 1
+
+
+def _other_currency(value: _Value) -> bool:
+    said = value.claim.number
+    if said is None or said.type != "money" or value.has("was_true"):
+        return False
+    if currency_of(value.fact):
+        return False
+    mentions = (m for passage in value.reply.passages[-_PASSAGES_READ:] for m in passage.mentions)
+    others = {number.unit for m in mentions if (number := m.number) and number.type == "money"} - {
+        said.unit,
+        "",
+    }
+    return bool(others) or any(map(measures.currencies_named, value.context.sources.question_words))
+
+
+def _other_unit(value: _Value) -> bool:
+    said, own, stored = value.claim.number, value.fact.field, value.fact.stored
+    if said is None or value.has("was_true") or not is_number(stored):
+        return False
+    if said.type == "money":  # nearer to what it would be if it were kept in cents
+        return (
+            not own.unit
+            and type(stored) is int
+            and abs(int(stored)) > 10 * abs(said.data) > 0
+            and abs(int(stored)) >= 100
+        )
+    if said.type == "percent":
+        return -1 <= stored <= 1 or (value.has("rate_misfits") and value.has("is_signed"))
+    return bool(said.unit) and not measures.are_convertible(said.unit, own.unit)
+
+
+def _other_zone(value: _Value) -> bool:
+    if value.fact.field.type not in ("date", "time") or value.has("was_true"):
+        return False
+    is_near = value.candidate.features.get("days_apart", 0) <= 2
+    is_named = any(mention.word in _ZONES for mention in value.candidate.passage.mentions)
+    return is_near and (is_named or (has_zone(value.fact.stored) and value.context.timezone is None))
+
+
+def _in_a_later_result(value: _Value) -> bool:
+    return (
+        bool(value.context.ledger.unmapped_tools)
+        and value.has("in_results")
+        and not value.fact.field.declared
+    )
+
+
+def _follows_from_the_truth(value: _Value) -> bool:
+    return value.has("truth_and_reply") and not (
+        value.has("was_true") or value.has("anothers_value") or value.claim.worked_out
+    )
+
+
+def _answers_another_question(value: _Value) -> bool:
+    is_of_then = supposes(value.context) or any(
+        word in MONTHS for word in value.context.sources.question_words
+    )
+    return (
+        is_of_then and not (value.has("was_true") and not value.claim.labelled) and not value.fact.field.fixed
+    )
+
+
+_CAVEATS: dict[str, Callable[[_Value], bool]] = {
+    "the figure can be read in two ways": _reads_two_ways,
+    "it may be in another currency": _other_currency,
+    "it may be in another unit": _other_unit,
+    "it may be in another time zone": _other_zone,
+    "a tool's result holds this value": _in_a_later_result,
+    "the true value and another figure in the reply give it": _follows_from_the_truth,
+    "the user asked about another time or case": _answers_another_question,
+    "the true value is worked out": lambda value: value.fact.field.computed or value.fact.field.contextual,
+}

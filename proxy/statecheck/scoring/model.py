@@ -1,0 +1,63 @@
+"""The trained weights, and the score that they give a candidate."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from statecheck.claims.candidate import Candidate
+from statecheck.scoring.plain import is_plain
+
+WORDING = "wording"  # the feature that stands for all the words around a candidate
+# A branch is [feature, threshold, mean, at or below, above]. A leaf is a number.
+Tree = Any
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    fit: Mapping[str, float]  # ranks the facts that a value may be about
+    wording: Mapping[str, float]
+    trees: list[Tree]  # their sum is in log odds
+    plain: float  # the score of a plain statement, which the trees can only raise
+    likely: float  # the least score of each certainty
+    certain: float
+
+    @property
+    def below_certain(self) -> float:
+        return round(self.certain - 0.0001, 4)
+
+    def score(self, candidate: Candidate) -> float:
+        """The chance that it is a mistake, in traffic where one reply in ten has one."""
+        if candidate.source == "extension":
+            return 1.0  # it has the transcript's own proof
+        get, total = self._features(candidate).get, 0.0
+        for node in self.trees:
+            while type(node) is list:
+                node = node[3] if get(node[0], 0) <= node[1] else node[4]
+            total += node
+        return round(max(1 / (1 + math.exp(-total)), self.plain if is_plain(candidate) else 0.0), 4)
+
+    def contributions(self, candidate: Candidate) -> dict[str, float]:
+        """By how much each feature moved the log odds, along the paths taken."""
+        features, moved = self._features(candidate), defaultdict[str, float](float)
+        for node in self.trees:
+            while type(node) is list:
+                child = node[3] if features.get(node[0], 0) <= node[1] else node[4]
+                moved[node[0]] += (child[2] if type(child) is list else child) - node[2]
+                node = child
+        return moved
+
+    def weigh(self, words: Iterable[str]) -> float:
+        return sum([self.wording.get(word, 0.0) for word in words])
+
+    def _features(self, candidate: Candidate) -> dict[str, float]:
+        return candidate.features | {WORDING: self.weigh(candidate.wording)}
+
+
+@cache
+def shipped() -> Model:
+    return Model(**json.loads((files("statecheck.scoring") / "weights.json").read_bytes()))

@@ -1,0 +1,19 @@
+"""The word lists in `data/`."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+
+@cache
+def load(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("statecheck.text") / "data" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def listed(name: str, key: str) -> frozenset[str]:
+    return frozenset(load(name)[key].split())
+
+
+def cues(key: str) -> frozenset[str]:
+    return listed("cues", key)

@@ -43,3 +43,23 @@ def test_undecodable_rules_name_the_file_and_line(tmp_path):
     with pytest.raises(RulesError) as caught:
         load_rules(path)
     assert [(problem.file, problem.line) for problem in caught.value.problems] == [(str(path), 2)]
+
+
+@pytest.mark.parametrize("unit", ["cents", "GB", "EUR", "pence", "micros", "bps", "miles", "minutes", "m"])
+def test_a_known_unit_is_accepted(tmp_path, unit):
+    (tmp_path / "rules.yaml").write_text(f"version: 1\nfields: {{x: {{unit: {unit}}}}}")
+    assert load_rules(tmp_path / "rules.yaml").fields["x"].unit == unit
+
+
+def test_an_unknown_unit_is_reported_with_the_other_mistakes(tmp_path):
+    path = tmp_path / "rules.yaml"
+    path.write_text(
+        "version: 1\n"
+        "fields: {x: {unit: furlongs}}\n"
+        "timezone: Mars/Olympus\n"
+        "entities: {order: {key: id, fields: {total: {unit: EURO5}}}}\n"
+    )
+    with pytest.raises(RulesError) as raised:
+        load_rules(path)
+    assert [problem.line for problem in raised.value.problems] == [2, 3, 4]
+    assert str(raised.value).startswith(f"{path}:2: fields.x.unit: there is no unit furlongs;")

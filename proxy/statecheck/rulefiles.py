@@ -1,11 +1,15 @@
 """Finding and reading rules: a file of the user's, or a pack that ships with statecheck."""
 
 import os
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from statecheck.ruleset.parse import parse_rules
 from statecheck.ruleset.problems import Problem, RulesError
+from statecheck.ruleset.raw import Mistakes, field_rules, mapping
 from statecheck.ruleset.rules import Rules
+from statecheck.text.measures import unit_of_key
 from statecheck.textfiles import UnreadableFile, read_text
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -38,4 +42,14 @@ def load_rules(name_or_path: str | os.PathLike[str]) -> Rules:
         text = read_text(path)
     except UnreadableFile as error:
         raise RulesError([error.in_file(str(path))]) from error
-    return parse_rules(text, str(path))
+    return parse_rules(text, str(path), [_unknown_units])
+
+
+def _unknown_units(given: dict[str, Any]) -> Mistakes:
+    """Here, as the units belong to `text`, which `ruleset` may not import."""
+    for location, field in field_rules(given):
+        unit = mapping(field).get("unit")
+        # Read as `facts` reads it, so that whatever passes here takes effect there.
+        if isinstance(unit, str | int | Decimal) and not unit_of_key(f"in {unit}"):
+            advice = "use a measure such as cents, GB, kg or minutes, or a currency code such as EUR"
+            yield (*location, "unit"), f"there is no unit {unit}; {advice}"

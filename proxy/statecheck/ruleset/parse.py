@@ -2,7 +2,7 @@
 
 import difflib
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
@@ -11,10 +11,13 @@ from pydantic_core import ErrorDetails
 from statecheck.ruleset.names import meaningless_names
 from statecheck.ruleset.primitives import Section
 from statecheck.ruleset.problems import Problem, RulesError
+from statecheck.ruleset.raw import Mistakes
 from statecheck.ruleset.references import broken_references
 from statecheck.ruleset.rules import Rules
 from statecheck.ruleset.yaml_reader import Location, YamlDocument, YamlError
 from statecheck.state.values import dumps
+
+Check = Callable[[dict[str, Any]], Mistakes]
 
 _PLAIN_WORDS = {
     "missing": "is required",
@@ -25,7 +28,8 @@ _PLAIN_WORDS = {
 }
 
 
-def parse_rules(text: str, filename: str = "rules") -> Rules:
+def parse_rules(text: str, filename: str = "rules", checks: Iterable[Check] = ()) -> Rules:
+    """`checks` find the mistakes that take more knowledge than this layer has."""
     try:
         document = YamlDocument(text.removeprefix("\ufeff"))
     except YamlError as error:
@@ -36,6 +40,7 @@ def parse_rules(text: str, filename: str = "rules") -> Rules:
     given = {k: v for k, v in document.value.items() if v is not None or k not in Rules.model_fields}
 
     mistakes = [*_version_mistakes(given), *broken_references(given), *meaningless_names(given)]
+    mistakes += [mistake for check in checks for mistake in check(given)]
     try:
         rules = Rules.model_validate({**given, "version": 1})
     except ValidationError as error:

@@ -16,6 +16,15 @@ def one_of(location: Location, name: Any, choices: Collection[str], what: str) -
         yield location, f"there is no {what} {name}; {hint}"
 
 
+def field_rules(given: dict[str, Any]) -> Iterator[tuple[Location, Any]]:
+    """Each field's rule, at the top level or in an entity."""
+    for path, field in mapping(given.get("fields")).items():
+        yield ("fields", path), field
+    for name, entity in mapping(given.get("entities")).items():
+        for path, field in mapping(mapping(entity).get("fields")).items():
+            yield ("entities", name, "fields", path), field
+
+
 def mapping(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from statecheck.ruleset.constraints import KINDS
 from statecheck.ruleset.domain import BUILT_IN_TYPES
-from statecheck.ruleset.raw import Mistakes, items, mapping, one_of
+from statecheck.ruleset.raw import Mistakes, field_rules, items, mapping, one_of
 from statecheck.ruleset.templates import compile_template
 from statecheck.ruleset.yaml_reader import Location
 from statecheck.state import paths
@@ -20,11 +20,9 @@ def broken_references(given: dict[str, Any]) -> Mistakes:
     declared_types = [*mapping(given.get("types")), *entities]
     for kind in mapping(given.get("modes")):
         yield from one_of(("modes", kind), kind, KINDS, "kind of finding")
-    for path, field in mapping(given.get("fields")).items():
-        yield from _field(("fields", path), field, declared_types)
-    for name, entity in entities.items():
-        for path, field in mapping(mapping(entity).get("fields")).items():
-            yield from _field(("entities", name, "fields", path), field, declared_types)
+    for location, field in field_rules(given):
+        yield from _field(location, field, declared_types)
+    for name in entities:
         yield from _nesting(name, entities)
     top_level = [name for name, entity in entities.items() if "inside" not in mapping(entity)]
     for name, tool in mapping(given.get("tools")).items():

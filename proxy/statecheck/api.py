@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
@@ -13,6 +14,7 @@ from statecheck.ruleset.rules import Rules
 from statecheck.state.conversation import Conversation, Tag
 from statecheck.state.values import dumps
 from statecheck.wire.chat.request import read_conversation
+from statecheck.wire.display import read_display
 
 
 def check(
@@ -22,15 +24,18 @@ def check(
     events: Iterable[Mapping[str, Any]] = (),
     rules: Rules | None = None,
     now: datetime | None = None,
+    timezone: str | ZoneInfo | None = None,
+    locale: str | None = None,
     complete: bool = False,
 ) -> Verdict:
     """Judge what `reply` says about the state that `messages`, and then `events`, build.
 
     `reply` is text or an assistant message, and `messages` is the conversation before it. A message is
     a Chat Completions `dict` or the `openai` SDK's object. `now` is the time for rules that need one.
+    `timezone` and `locale` say how the reply shows times and numbers, in place of those in the rules.
     With `complete`, the verdict's `omitted` lists the known state that the reply leaves out.
 
-    Raises `StateError` for a malformed event or message, or input beyond a limit.
+    Raises `StateError` for a malformed event, message, time zone or locale, or input beyond a limit.
     """
     if not isinstance(rules, Rules | None):
         raise TypeError(f"rules must come from load_rules(), not be {type(rules).__name__}")
@@ -41,7 +46,8 @@ def check(
     body = dumps({"messages": [*_as_list(messages, "messages"), _as_json(answer)]})
     *history, last = read_conversation(body.encode(), tags=checker.rules.tags).messages
     tag = Tag(dumps(_as_list(events, "events")).encode(), "events")
-    baseline = checker.prepare(Conversation(tuple(history), (tag,), now))
+    display = read_display({"timezone": timezone, "locale": locale})
+    baseline = checker.prepare(Conversation(tuple(history), (tag,), now, display=display))
     verdict = baseline.verdict(new_check_id(), [baseline.review(last.text, last.tool_calls)])
     return baseline.with_omissions(verdict, last.text) if complete else verdict
 

@@ -18,6 +18,7 @@ from statecheck.state.errors import StateError
 from statecheck.state.fold import State
 from statecheck.state.values import Json, dumps
 from statecheck.wire.chat.request import read_request
+from statecheck.wire.display import read_display
 from statecheck.wire.reply import Choice
 from statecheck.wire.request import Request
 from statecheck.wire.tags import MESSAGE_KEY
@@ -124,6 +125,7 @@ def _replay(record: Record, rules: Rules) -> tuple[Record | None, Json]:
             tags=(Tag(dumps(record.get("events", [])).encode(), "statecheck.events"),),
             now=datetime.fromisoformat(record["now"]),
             snapshot=record.get("snapshot"),
+            display=read_display(record),
         )
         baseline = build_checker(rules).prepare(conversation)
     except StateError:

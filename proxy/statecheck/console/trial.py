@@ -19,9 +19,10 @@ from statecheck.state.values import MAX_DEPTH, dumps, flaw, loads
 from statecheck.textfiles import UnreadableFile
 from statecheck.transcripts.judging import judge_transcript
 from statecheck.transcripts.reading import read_transcripts
+from statecheck.wire.display import DISPLAY_KEYS
 
 _LONGEST_REPLY = 20_000
-_CONTEXT_KEYS = ("messages", "events", "now", "response_format", "snapshot")
+_CONTEXT_KEYS = ("messages", "events", "now", *DISPLAY_KEYS, "response_format", "snapshot")
 _EXAMPLE = {
     "reply": "The score is 40. If you win again, the score will be 70.",
     "context": json_block(

@@ -1,6 +1,7 @@
 """The kinds of value that a rules file is made of, each validated as it is read."""
 
 import re
+from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
@@ -16,6 +17,8 @@ Enforce = Literal["certain", "likely"]
 
 _AGE = re.compile(r"(\d{1,9}) ?(turn|s|second|m|minute|h|hour|d|day)s?")
 _LOCALE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{1,8}){0,6}")
+# Bounded, as a request gives it and zoneinfo looks it up as a file, and then as a package.
+_ZONE = re.compile(r"[A-Za-z][\w+-]{0,31}(?:/[A-Za-z][\w+-]{0,31}){0,2}", re.ASCII)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _TEXT = WithJsonSchema({"type": "string"})
 
@@ -66,10 +69,10 @@ def _age(value: object) -> Age:
 
 
 def read_timezone(value: object) -> ZoneInfo:
-    try:
-        return ZoneInfo(_text(value))
-    except (ValueError, LookupError, OSError):
-        raise ValueError("must be the name of a time zone, such as America/Los_Angeles") from None
+    if isinstance(value, str | ZoneInfo) and _ZONE.fullmatch(str(value)):
+        with suppress(ValueError, LookupError, OSError):
+            return ZoneInfo(str(value))
+    raise ValueError("must be the name of a time zone, such as America/Los_Angeles")
 
 
 def read_locale(value: object) -> str:

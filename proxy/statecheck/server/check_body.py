@@ -12,6 +12,7 @@ from statecheck.state.conversation import Tag
 from statecheck.state.values import dumps, loads
 from statecheck.transcripts.reading import read_moment
 from statecheck.wire.api import Problem
+from statecheck.wire.display import read_display
 from statecheck.wire.reply import Reply
 from statecheck.wire.request import Request, UnreadableRequest
 from statecheck.wire.responses.api import RESPONSES
@@ -51,7 +52,7 @@ def read_asked(body: bytes, rules: Rules, tag_secret: str | None) -> Asked:
         raise _bad(str(error)) from None
     request = _request(fields.get("messages", []), rules, tag_secret)
     tags = (Tag(dumps(fields["events"]).encode(), "events"),) if fields.get("events") else ()
-    conversation = replace(request.conversation, tags=tags, now=now)
+    conversation = replace(request.conversation, tags=tags, now=now, display=read_display(fields))
     request = replace(
         request, conversation=conversation, session=session, model=fields.get("model", reply.model)
     )

@@ -94,6 +94,8 @@ class Question(BaseModel):
     events: _Events | None = Field(default=None, description="Applied after the messages.")
     session: str | None = Field(default=None, description="The session to start from.")
     now: str | float | None = Field(default=None, description="ISO 8601, or seconds since 1970.")
+    timezone: str | None = Field(default=None, description="The IANA zone in which the reply gives times.")
+    locale: str | None = Field(default=None, description="A language tag, for how the reply writes numbers.")
     model: str | None = Field(default=None, description="A label for the metrics and the case.")
     complete: bool = Field(default=False, description="Also list the state that the text leaves out.")
 

@@ -14,6 +14,7 @@ from statecheck.textfiles import UnreadableFile
 from statecheck.transcripts.documents import read_documents
 from statecheck.transcripts.logshapes import Entry, read_entries
 from statecheck.transcripts.threads import Threads
+from statecheck.wire.display import read_display
 from statecheck.wire.reply import Choice
 from statecheck.wire.request import UnreadableRequest
 
@@ -63,8 +64,14 @@ def _transcript(
             tags = (*tags, Tag(dumps(events).encode(), "events"))
         elif events is not None:
             problem = MalformedEvent("events", "must be an array of events")
-        own = request.conversation.messages
-        conversation = Conversation(own, tags, read_moment(body.get("now")), body.get("snapshot"))
+        own, display = request.conversation.messages, request.conversation.display
+        try:
+            display = read_display(body, default=display)
+        except MalformedEvent as error:
+            problem = error
+        conversation = Conversation(
+            own, tags, read_moment(body.get("now")), body.get("snapshot"), display=display
+        )
         if request.continuation:
             conversation, problem = threads.follow(
                 request.continuation, conversation, entry.response, problem

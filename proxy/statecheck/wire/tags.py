@@ -5,9 +5,10 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from statecheck.state.conversation import Tag
+from statecheck.state.conversation import NO_DISPLAY, Display, Tag
 from statecheck.state.errors import MalformedEvent, StateError
 from statecheck.wire import rawjson
+from statecheck.wire.display import DISPLAY_KEYS, read_display
 
 MESSAGE_KEY = "state_events"
 BODY_KEY = "statecheck"
@@ -47,6 +48,7 @@ class TagRemover:
     secret: str | None
     removed: int = 0
     session: str | None = None
+    display: Display = NO_DISPLAY
     problems: list[StateError] = field(default_factory=list)
 
     def from_message(self, message: dict[str, bytes], source: str, *, enabled: bool) -> list[Tag]:
@@ -64,6 +66,7 @@ class TagRemover:
         try:
             options = {} if raw == b"null" else rawjson.members(raw)
             session = rawjson.loads(options.pop("session", b"null"))
+            shown = {key: rawjson.loads(options.pop(key, b"null")) for key in DISPLAY_KEYS}
         except ValueError:
             self.problems.append(MalformedEvent(BODY_KEY, "must be an object"))
             return []
@@ -71,10 +74,15 @@ class TagRemover:
             self.session = session
         else:
             self.problems.append(MalformedEvent(f"{BODY_KEY}.session", "must be text"))
+        try:
+            self.display = read_display(shown, prefix=f"{BODY_KEY}.")
+        except MalformedEvent as error:
+            self.problems.append(error)
         events = options.pop("events", b"null")
         if options:
             unknown = json.dumps(next(iter(options))[:80])
-            self.problems.append(MalformedEvent(BODY_KEY, f"takes events and session, not {unknown}"))
+            problem = f"takes events, session, timezone and locale, not {unknown}"
+            self.problems.append(MalformedEvent(BODY_KEY, problem))
         source = f"{BODY_KEY}.events"
         return self._batch(events, source, source) if enabled else []
 

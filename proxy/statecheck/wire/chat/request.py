@@ -50,7 +50,7 @@ def read_request(body: bytes, tags: Tags = _DEFAULT_TAGS, tag_secret: str | None
     if remover.removed:
         body = rawjson.join_members({**top, "messages": rawjson.join_items(entries)})
     options = options_of(top, ("model", "stream", "response_format"))
-    request = _request(body, options, Conversation(tuple(messages), tuple(trailing)))
+    request = _request(body, options, Conversation(tuple(messages), tuple(trailing), display=remover.display))
     return replace(request, session=remover.session, problem=next(iter(remover.problems), None))
 
 

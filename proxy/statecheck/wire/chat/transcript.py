@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from statecheck.state.conversation import Message, Tag
 from statecheck.wire import rawjson
+from statecheck.wire.display import write_display
 from statecheck.wire.reply import Choice, Reply
 from statecheck.wire.request import Request
 from statecheck.wire.tags import MESSAGE_KEY
@@ -41,6 +42,7 @@ def transcript(request: Request, choice: Choice, redact: Redact = str) -> dict[s
         line["events"] = _events(conversation.tags, redact)
     if conversation.now:
         line["now"] = rawjson.dumps(conversation.now.isoformat())
+    line |= {key: rawjson.dumps(value) for key, value in write_display(conversation.display).items()}
     if request.structured:
         line["response_format"] = rawjson.dumps({"type": "json_object"})
     return line

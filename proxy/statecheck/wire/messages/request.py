@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from statecheck.ruleset.rules import Tags
 from statecheck.state import values
-from statecheck.state.conversation import Conversation, Message, Tag
+from statecheck.state.conversation import NO_DISPLAY, Conversation, Display, Message, Tag
 from statecheck.state.values import Json
 from statecheck.wire import rawjson
 from statecheck.wire.messages.blocks import blocks_of, text_block
@@ -54,7 +54,7 @@ def read_request(body: bytes, tags: Tags = _DEFAULT_TAGS, tag_secret: str | None
     trailing = remover.from_body(top, enabled=tags.body)
     if remover.removed:
         body = rawjson.join_members(top | {"messages": rawjson.join_items(forwarded)})
-    request = _request(body, options_of(top, _OPTIONS), messages, trailing)
+    request = _request(body, options_of(top, _OPTIONS), messages, trailing, remover.display)
     return replace(request, session=remover.session, problem=next(iter(remover.problems), None))
 
 
@@ -98,11 +98,15 @@ def _read_entry(
 
 
 def _request(
-    body: bytes, options: JsonObject, messages: Sequence[Message], tags: Sequence[Tag] = ()
+    body: bytes,
+    options: JsonObject,
+    messages: Sequence[Message],
+    tags: Sequence[Tag] = (),
+    display: Display = NO_DISPLAY,
 ) -> Request:
     return Request(
         body,
-        Conversation(tuple(messages), tuple(tags)),
+        Conversation(tuple(messages), tuple(tags), display=display),
         model=as_text(options.get("model")),
         stream=options.get("stream") is True,
         structured=bool(_output_format(options)),

@@ -72,6 +72,7 @@ class _TaggedReader:
                 found = []
                 self._add({"role": role, "content": self._untag(top, name, name, found)}, name, found)
         conversation = self._history.conversation(remover.from_body(top, enabled=self._tags.body))
+        conversation = replace(conversation, display=remover.display)
         options = options_of(top, _OPTIONS)
         request = _request(rawjson.join_members(top) if remover.removed else body, options, conversation)
         return replace(request, session=remover.session, problem=next(iter(remover.problems), None))

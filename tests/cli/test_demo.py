@@ -9,7 +9,7 @@ import httpx
 from statecheck import Rules
 
 
-def test_the_demo_shows_all_five_outcomes_whatever_the_environment_says(tmp_path):
+def test_the_demo_shows_all_six_outcomes_whatever_the_environment_says(tmp_path):
     record = tmp_path / "record.jsonl"
     environment = {**os.environ, "STATECHECK_RECORD": str(record), "STATECHECK_RULES": "absent.yaml"}
     command = [sys.executable, "-m", "statecheck", "demo"]
@@ -23,6 +23,7 @@ def test_the_demo_shows_all_five_outcomes_whatever_the_environment_says(tmp_path
         "agree, action pass",
         "disagree, action flag",
         "disagree, action flag",
+        "disagree, action flag",
         "disagree, action block",
         "disagree, action correct",
     ]
@@ -31,9 +32,15 @@ def test_the_demo_shows_all_five_outcomes_whatever_the_environment_says(tmp_path
         "Your cart total is $55.",
         "Your cart total is $40.",
         "x = 2, y = 3, z = 2",
+        "Great choice! Here's where things stand:",
         Rules().notice,
         "Happy to help. Your cart total is $55.",
     ]
+    [scene] = re.findall(r"(?ms)^4\. .*?^5\. ", run.stdout)
+    [finding] = re.findall(r"(?m)^   finding +(.*)$", scene)
+    assert "will be **$67**" in scene
+    assert finding.startswith("stale")
+    assert "67" not in finding
     assert run.stderr == ""
     assert list(tmp_path.iterdir()) == []
 

@@ -26,11 +26,25 @@ _SEATS = (
     events.swap("x", "y"),
     events.swap("y", "z"),
 )
+_CHATTY = """\
+Great choice! Here's where things stand:
+
+- **Cart total:** $40
+- **Shipping:** $5
+
+If you add the mug, your cart total will be **$67**. Want me to pop it in?"""
 
 ACTS = (
     Act("A right answer", "flag", _CART, "What is my total?", "Your cart total is $55."),
     Act("A stale value", "flag", _CART, "How much do I owe?", "Your cart total is $40."),
     Act("A duplicate after swaps", "flag", _SEATS, "What are x, y and z now?", "x = 2, y = 3, z = 2"),
+    Act(
+        "A wrong fact beside a right projection",
+        "flag",
+        (*_CART, events.set("cart.shipping", 5)),
+        "Where am I at, and what if I add the $12 mug?",
+        _CHATTY,
+    ),
     Act("A block", "block", _CART, "What will I pay?", "Your cart total is $45.", stream=True),
     Act(
         "A correction",

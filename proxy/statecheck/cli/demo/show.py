@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import textwrap
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -16,6 +17,8 @@ from statecheck.cli.terminal import say
 from statecheck.server.app import create_app
 from statecheck.server.hosting import hosted
 from statecheck.server.settings import Settings
+
+_LABEL_WIDTH = 15
 
 _OPENING = """\
 The proxy below is the real one, on a loopback port. The provider behind it is SCRIPTED:
@@ -95,7 +98,8 @@ def _print_act(act: Act, received: Received) -> None:
     say()
     say(f"{heading} (--mode {act.mode}{', streamed' if act.stream else ''})")
     for label, value in rows:
-        say(f"   {click.style(label.ljust(15), dim=True)} {value}")
+        lines = textwrap.indent(value, " " * (_LABEL_WIDTH + 4)).lstrip()
+        say(f"   {click.style(label.ljust(_LABEL_WIDTH), dim=True)} {lines}")
 
 
 def _highlighted(text: str, spans: set[tuple[int, int]]) -> str:

@@ -17,10 +17,11 @@ from statecheck.state.values import DELETED
 from statecheck.text import english
 from statecheck.text.literals import Value
 from statecheck.text.mood import Mood
+from statecheck.text.wordlists import listed
 
 _LIKENESS = 0.65
 _MOST_COMPARED = 500
-_GONE = english.NEGATIONS | english.words("deleted removed gone cancelled canceled closed")
+_GONE = english.NEGATIONS | listed("grammar", "gone")
 
 
 def propose_identifiers(context: Context, passage: Passage) -> Iterator[Candidate]:

@@ -8,10 +8,11 @@ from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Clause, Passage
 from statecheck.text import english
 from statecheck.text.mood import Mood
+from statecheck.text.wordlists import listed
 
 _JOINS = english.words(", and")
-_OPENS = _JOINS | english.words(": ( the your")
-_CLOSES = _JOINS | english.words(") . ( -") | {""}
+_OPENS = _JOINS | listed("grammar", "before_name")
+_CLOSES = _JOINS | listed("grammar", "after_name") | {""}
 _LONGEST_NAME = 3
 _REACH = 12
 

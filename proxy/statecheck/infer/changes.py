@@ -10,9 +10,9 @@ from statecheck.infer.model import Column, Entity, Record, Rule, Source
 from statecheck.infer.traffic import Call, Traffic
 from statecheck.state.paths import expand
 from statecheck.state.values import Json
+from statecheck.text.wordlists import listed
 
-# What these name is history. Anything else may be changed by a tool that the log never shows.
-_PERMANENT = ("created", "dob", "birth", "origin", "destination", "brand", "tracking")
+_PERMANENT = listed("schema", "permanent")
 _TRIALS = 5
 
 

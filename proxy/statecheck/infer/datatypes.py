@@ -8,10 +8,13 @@ from statecheck.infer.model import Column, Entity, Rule
 from statecheck.infer.patterns import pattern_for
 from statecheck.ruleset.domain import BUILT_IN_TYPES
 from statecheck.state.values import Json, is_number
+from statecheck.text.wordlists import listed
 
 _LONGEST_TEXT = 60  # longer text is prose, which replies paraphrase
-_COUNTS = ("count", "num", "quantity", "qty")
-_NOT_MONEY = (*_COUNTS, "cent", "minor", "point", "day", "percent", "pct")
+_COUNTS = listed("schema", "counts")
+_NOT_MONEY = _COUNTS | listed("schema", "not_money")
+_PERCENTAGES = listed("schema", "percentages")
+_RAW_NUMBERS = listed("schema", "raw_numbers")
 _STREET = r"\d{1,4} (?:[A-Z][a-z]+ ){1,2}(?:Drive|Street|Avenue|Lane|Road|Boulevard|Way|Court)"
 _EMAIL = r"[\w.+-]+@[\w-]+(?:\.[a-z]+)+"
 _LAST_FOUR = r"(?i)(?:ending(?: in| with)?|last (?:four|4)(?: digits)?|\*{4})\W{0,5}(\d{4})"
@@ -85,9 +88,9 @@ def _fit(pattern: str, values: list[str]) -> bool:
 def _numeric(column: Column, values: list[Json]) -> str | None:
     name = column.name
     # Replies restate cents and timestamps in other units.
-    if naming.is_identifier(name) or naming.has(name, ("cent", "minor", "at", "timestamp", "epoch", "ms")):
+    if naming.is_identifier(name) or naming.has(name, _RAW_NUMBERS):
         return None
-    if naming.has(name, ("percent", "percentage", "pct")):
+    if naming.has(name, _PERCENTAGES):
         return "percent"
     is_whole = all(isinstance(value, int) for value in values)
     is_total = naming.split(name)[-1:] == ["total"] and not is_whole

@@ -3,13 +3,10 @@
 from statecheck.infer import naming
 from statecheck.infer.changes import is_balance
 from statecheck.infer.model import Column, Entity
+from statecheck.text.wordlists import load
 
 UNCHECKED = "worked_out"
-_SUMS = {
-    "total": ["total (price|cost|amount|)"],
-    "difference": ["(price|cost|) difference", "(additional|extra) (cost|charge|amount)"],
-    "refund": ["(total|) refund (amount|)"],
-}
+_SUMS: dict[str, list[str]] = load("schema")["sums"]
 
 
 def add_derived(entities: dict[str, Entity]) -> None:
@@ -64,5 +61,5 @@ def _total(entity: Entity, children: list[Entity]) -> None:
     readings = [f"sums({amount})" for amount in amounts]
     readings += [f"sums(old.{amount})" for amount in amounts]
     readings += [f"[part * len({group}) for part in sums({amounts[0]})]" for group in people]
-    names = ["(total|) amount paid", "total paid", "original (total|price|cost|amount|payment)"]
+    names = list(load("schema")["amount_paid"])
     entity.derived["amount_paid"] = {"type": "money", "names": names, "value": readings}

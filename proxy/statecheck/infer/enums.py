@@ -7,13 +7,16 @@ from statecheck.infer import naming
 from statecheck.infer.model import Column, Entity, Rule
 from statecheck.infer.traffic import Traffic
 from statecheck.ruleset.domain import BUILT_IN_TYPES
+from statecheck.text.wordlists import listed
 
 # Capitalised words may be names, and words with digits identifiers.
 _TERM = re.compile(r"[a-z][a-z_ ()-]{1,29}|[A-Z][A-Z_]{1,19}")
 _STATUS = re.compile(r"[A-Za-z][A-Za-z_ ()-]{1,29}")
 _CODE = re.compile("[A-Z]{3}")
 _PLACE_NAME = re.compile(r"[^\W\d_][\w .'/-]{1,39}")
-_DEALINGS = frozenset({"payment", "refund", "charge", "credit", "debit"})
+_ADDRESS_PARTS = listed("schema", "address_parts")
+_NAME_PARTS = listed("schema", "name_parts")
+_LEDGER_ENTRIES = listed("schema", "ledger_entries")
 _MOST_TERMS, _MOST_CODES = 12, 60
 _REPEATS = 3  # how many records must share the average value
 
@@ -57,12 +60,12 @@ def _is_personal(column: Column) -> bool:
     ):
         return False
     if is_status(column):
-        return any(naming.has(other.name, ("city", "zip", "street")) for other in column.entity.columns)
+        return any(naming.has(other.name, _ADDRESS_PARTS) for other in column.entity.columns)
     return any(naming.has(step, naming.PERSONAL | naming.SECRETS) for step in column.path)
 
 
 def _names_people(column: Column) -> bool:
-    return column.type == "text" and naming.has(column.name, ("first", "last", "surname"))
+    return column.type == "text" and naming.has(column.name, _NAME_PARTS)
 
 
 def _is_enum(column: Column, personal: set[str]) -> bool:
@@ -83,7 +86,7 @@ def _only_confuses(column: Column) -> bool:
     """Whether replies use its words for other things: "available", or the "refund" of a ledger's entry."""
     values = set(column.scalars)
     is_entry = column.entity.parent is not None and not column.entity.key
-    return values == {"available"} or (is_entry and values <= _DEALINGS)
+    return values == {"available"} or (is_entry and values <= _LEDGER_ENTRIES)
 
 
 def _name(members: list[Column], taken: list[str]) -> str:

@@ -4,29 +4,20 @@ import keyword
 import re
 from collections.abc import Collection
 
-from statecheck.text.english import FUNCTION_WORDS, words
+from statecheck.text.english import FUNCTION_WORDS
 from statecheck.text.tokens import stem
+from statecheck.text.wordlists import listed
 
-IDENTIFIERS = words("id uuid guid number no ref reference sku isbn slug")
-MONEY = words(
-    """price cost amount balance fee fine fare charge subtotal tax refund deposit salary rent payment
-    paid owed budget usd eur gbp"""
-)
-BALANCES = words("balance owed remaining funds points stock")
-CATEGORIES = words(
-    "status state stage type kind category tier level plan class priority source method reason"
-)
-PEOPLE = words(
-    """name firstname lastname surname username nickname owner assignee author user customer client member
-    person contact manager recipient sender holder patient guest by who login handle"""
-)
-PERSONAL = PEOPLE | words(
-    """email mail phone mobile address street city town province county country zip postcode postal dob birth
-    gender sex religion ethnicity diagnosis ssn passport"""
-)
-SECRETS = words("password passcode pin secret token ssn cvv cvc")
-ENVELOPES = words("data result record item entry value response payload content row hit match body")
-_FILLERS = FUNCTION_WORDS | words("detail info information data record history list new current api tool")
+IDENTIFIERS = listed("schema", "identifiers")
+MONEY = listed("schema", "money")
+BALANCES = listed("schema", "balances")
+CATEGORIES = listed("schema", "categories")
+PEOPLE = listed("schema", "people")
+PERSONAL = PEOPLE | listed("schema", "personal")
+SECRETS = listed("schema", "secrets")
+ENVELOPES = listed("schema", "envelopes")
+_NOT_IDENTIFIERS = listed("schema", "not_identifiers")
+_FILLERS = FUNCTION_WORDS | listed("schema", "fillers")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _USABLE_KEY = re.compile(r"[^\W\d][\w -]{0,59}")
 
@@ -55,7 +46,7 @@ def nouns(name: str) -> list[str]:
 
 def is_identifier(key: str) -> bool:
     parts = stems(key)
-    return bool(parts) and parts[-1] in IDENTIFIERS and not has(key, ("phone", "mobile", "request", "trace"))
+    return bool(parts) and parts[-1] in IDENTIFIERS and not has(key, _NOT_IDENTIFIERS)
 
 
 def identified(key: str) -> str:

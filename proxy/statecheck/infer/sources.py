@@ -9,11 +9,12 @@ from statecheck.infer.model import Entity, Record, Source, flatten, is_scalar
 from statecheck.infer.traffic import Call, Tool, Traffic
 from statecheck.ruleset.domain import BUILT_IN_TYPES
 from statecheck.state.values import Json
+from statecheck.text.wordlists import listed
 
 Found = list[tuple[Call, Record]]
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_BOUNDS = ("from", "to", "start", "end", "since", "until", "before", "after", "min", "max")
+_BOUNDS = listed("schema", "bounds")
 _DEEPEST_ENVELOPE = 3
 _ALIKE = 0.6  # the share of fields in common that makes two results the same sort of record
 
@@ -143,7 +144,7 @@ def _extend_key(source: Source) -> None:
     for name in source.tool.arguments:
         given = all(_DAY.fullmatch(str(call.args.get(name))) for call, _ in source.found)
         is_new = name not in source.fields and name not in entity.key and naming.is_spellable(name)
-        if given and is_new and not naming.has(name, (*_BOUNDS, *naming.PERSONAL)):
+        if given and is_new and not naming.has(name, _BOUNDS | naming.PERSONAL):
             entity.key.append(name)
 
 

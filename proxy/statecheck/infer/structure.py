@@ -8,10 +8,11 @@ from statecheck.infer.model import Column, Entity, Record, is_scalar
 from statecheck.ruleset.domain import BUILT_IN_TYPES
 from statecheck.state.paths import ANY, Path
 from statecheck.state.values import Json
+from statecheck.text.wordlists import listed
 
 _DEEPEST = 3
 _MOST_FIELDS = 60
-_OPEN_ENDED = ("option", "attribute", "property", "spec", "feature", "metadata")
+_OPEN_ENDED = listed("schema", "open_ended")
 
 
 def take_apart(entities: dict[str, Entity]) -> None:

@@ -4,40 +4,19 @@ from dataclasses import dataclass
 from typing import Literal
 
 from statecheck.infer import naming
-from statecheck.text.english import words
+from statecheck.text.wordlists import listed, load
 
 Effect = Literal["reads", "creates", "changes", "aside", "unknown"]
 
-_READS = words("get find search list look lookup fetch read show view query retrieve describe check load")
-_ASIDES = words(
-    "think calculate calculator calc compute reason human handoff escalate estimate preview quote"
-)
-_CREATES = words("create book place open register reserve schedule order buy purchase")
+_READS = listed("schema", "reading_verbs")
+_ASIDES = listed("schema", "stateless_verbs")
+_CREATES = listed("schema", "creating_verbs")
 
-# The verb, its past participle, and the nouns for doing it.
-_FORMS = """
-    activate activated activation, add added, apply applied, approve approved approval, archive archived,
-    assign assigned assignment, block blocked, book booked booking, borrow borrowed, buy bought,
-    cancel cancelled cancellation, change changed change, charge charged charge, close closed closure,
-    confirm confirmed, create created, deactivate deactivated deactivation, delete deleted deletion,
-    deposit deposited deposit, disable disabled, downgrade downgraded downgrade, edit edited, enable enabled,
-    exchange exchanged exchange, extend extended extension, freeze frozen, issue issued, lock locked,
-    modify modified modification, move moved, open opened, order ordered, pause paused, pay paid payment,
-    place placed, purchase purchased purchase, refund refunded refund, register registered registration,
-    reject rejected, remove removed removal, renew renewed renewal, reopen reopened,
-    replace replaced replacement, reschedule rescheduled, reserve reserved, reset reset, resume resumed,
-    return returned return, schedule scheduled, send sent, set set, ship shipped, submit submitted,
-    subscribe subscribed, suspend suspended suspension, swap swapped, transfer transferred transfer,
-    unlock unlocked, unsubscribe unsubscribed, update updated update, upgrade upgraded upgrade,
-    waive waived, withdraw withdrawn withdrawal
-"""
-FORMS = {verb: (done, nouns) for verb, done, *nouns in map(str.split, _FORMS.split(","))}
-# A tool named by one of these may do what a reply reports in a more exact word.
-VAGUE = words("update modify change edit set")
-# These are said of all sorts of things, so only their object shows that the tool is meant.
-NEED_AN_OBJECT = words("add apply confirm create issue move open order place remove send submit")
-# No mere edit is reported in these words.
-FINAL = words("cancel close delete return approve reject archive")
+_FORMS: dict[str, str] = load("schema")["verb_forms"]
+FORMS = {verb: (forms.split()[0], forms.split()[1:]) for verb, forms in _FORMS.items()}
+VAGUE = listed("schema", "vague_verbs")
+NEED_AN_OBJECT = listed("schema", "verbs_needing_object")
+FINAL = listed("schema", "final_verbs")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,35 +1,18 @@
 """What replies call records and their fields, going by the keys."""
 
 import re
+from typing import Any
 
 from statecheck.infer import naming
 from statecheck.infer.enums import is_status
 from statecheck.infer.model import Column, Entity, Rule
 from statecheck.infer.patterns import pattern_for
 from statecheck.state.values import Json
+from statecheck.text.wordlists import load
 
-# The type (or any), a pattern for the key's words, and what to add to the field's rule.
-_WORDINGS: tuple[tuple[str, str, Rule], ...] = (
-    ("", "^origin$", {"after": ["from"], "before": ["to", "->", "-"]}),
-    ("", "^destination$", {"after": ["to", "->", "-"]}),
-    ("date", "^dob$|birth", {"names": ["date of birth", "born"]}),
-    ("date", "^created", {"names": ["created", "made"]}),
-    ("date", "^date$", {"after": ["on", "for"]}),
-    ("date", r"\bdue\b", {"names": ["due", "due date"]}),
-    ("time", "depart", {"names": ["departure (time|)", "departs", "departing", "leaves"], "after": ["at"]}),
-    ("time", "arriv", {"names": ["arrival (time|)", "arrives", "arriving"], "after": ["at"]}),
-    ("time", "start", {"names": ["start (time|)", "starts", "begins"]}),
-    ("time", r"\bend", {"names": ["end (time|)", "ends"]}),
-    ("money", "^price$", {"names": ["cost", "costs", "priced"]}),
-    ("boolean", "^(is )?available$", {"names": ["in stock"], "opposites": ["unavailable", "out of stock"]}),
-    ("last_four", "", {"names": ["(card|) ending (in|)"]}),
-)
-_SYNONYMS = dict.fromkeys(("user", "customer", "member", "client"), ("profile", "account")) | {
-    "reservation": ("booking",),
-    "booking": ("reservation",),
-    "variant": ("option", "version"),
-}
-_NAME_PARTS = (("first_name", "last_name"), ("firstName", "lastName"), ("given_name", "family_name"))
+_WORDINGS: list[dict[str, Any]] = load("schema")["wordings"]
+_SYNONYMS: dict[str, list[str]] = load("schema")["record_synonyms"]
+_NAME_PARTS: list[list[str]] = load("schema")["name_pairs"]
 
 
 def add_wording(entities: dict[str, Entity], types: dict[str, Rule]) -> None:
@@ -46,9 +29,9 @@ def add_wording(entities: dict[str, Entity], types: dict[str, Rule]) -> None:
 
 def _word(column: Column) -> None:
     key = " ".join(naming.stems(column.name))
-    for type_, pattern, rule in _WORDINGS:
-        if type_ in ("", column.type) and re.search(pattern, key):
-            _extend(column.rule, rule)
+    for wording in _WORDINGS:
+        if wording.get("type") in (None, column.type) and re.search(wording.get("key", ""), key):
+            _extend(column.rule, wording["rule"])
     if column.type == "money" and key == "amount" and column.entity.indexed:
         _extend(column.rule, {"names": ["balance"]})
     if column.type == "count" and (

@@ -6,12 +6,13 @@ from statecheck.text import english
 from statecheck.text.english import words
 from statecheck.text.mood_cues import CUE_WORDS, DEPENDENT, EARLIER, INDEPENDENT, Mood, cue_at, instructs
 from statecheck.text.tokens import Word
+from statecheck.text.wordlists import listed
 
 __all__ = ["EARLIER", "Mood", "read_moods"]
 
-_SUBJECTS = english.DEFINITE | words("i you we it they there please let no all")
-_PRESENT = words("current currently existing now still")
-_PRESENT_VERBS = words("is are remain remains")
+_SUBJECTS = english.DEFINITE | listed("moods", "clause_subjects")
+_PRESENT = listed("moods", "present")
+_PRESENT_VERBS = listed("moods", "present_verbs")
 _LONGEST_SUBJECT = 12
 # Only a cue or one of these words can change a mood, unless it is one that "now" or "current" reverses.
 _TURNING_WORDS = INDEPENDENT | DEPENDENT | words("( , and from not your")

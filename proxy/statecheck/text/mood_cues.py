@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from statecheck.text import english
-from statecheck.text.english import words
 from statecheck.text.tokens import Word
+from statecheck.text.wordlists import listed, load, tabled
 
 
 class Mood(IntEnum):
@@ -23,72 +23,25 @@ class Mood(IntEnum):
     EXAMPLE = 9
 
 
-EARLIER = words(
-    """previously previous originally original initially initial earlier before old former formerly prior
-    used started starting start began begin beginning yesterday last ago opening"""
-)
-_CUES: dict[Mood, frozenset[str]] = {
-    Mood.STEP: words("step after next iteration round"),
-    Mood.NEW: words("new updated revised resulting changes modifications"),
-    Mood.PAST: EARLIER | words("was were had"),
-    Mood.PROPOSED: words(
-        """will would can could should shall may might must want wants wanted wish like need needs plan
-        planning going please let ready able unable intend proposed proposal requested desired
-        preferred suggested recommend recommended suggest option options alternative alternatives
-        alternatively estimated estimate projected expected target goal tomorrow once until upon try
-        trying hope hoping maybe perhaps probably possibly likely"""
-    ),
-    Mood.POLICY: words(
-        """policy policies allowance allowances entitled entitles allowed allows allow typically usually
-        normally generally always often sometimes limit maximum minimum budget requires require
-        required every average"""
-    ),
-    Mood.CONDITION: words(
-        "if unless whether suppose supposing assuming assume imagine hypothetically otherwise whenever when"
-    ),
-    Mood.QUOTED: words(
-        """said say says saying mentioned asked told stated wrote believe believed believes think thinks
-        thought claimed claim indicated reported quoted assumed incorrect incorrectly wrong wrongly
-        mistakenly untrue"""
-    ),
-    Mood.EXAMPLE: words("example examples eg instance such format sample template"),
+EARLIER = listed("moods", "earlier")
+_MOOD_OF = dict.fromkeys(EARLIER, Mood.PAST) | {
+    word: Mood[mood.upper()] for mood, cues in tabled("moods", "cues").items() for word in cues
 }
-_MOOD_OF = {word: mood for mood, cues in _CUES.items() for word in cues}
-# A cue that means something else beside one of these words.
-_HARMLESS_BEFORE = {
-    "can": words("confirm see tell report verify assure share find"),
-    "please": words("note"),
-    "last": words("name four digits 4"),
-    "round": words("trip"),
-    "next": words("day"),
-    "original": words("payment"),
-}
-_HARMLESS_AFTER = {
-    "to": words("used"),
-    "plan": english.DETERMINERS | words("of"),
-    "requested": words("as"),
-    "mentioned": words("as"),
-}
+_HARMLESS_BEFORE = tabled("moods", "harmless_before")
+_HARMLESS_AFTER = tabled("moods", "harmless_after")
+_HARMLESS_AFTER["plan"] |= english.DETERMINERS
 
-_INSTRUCTIONS = words(
-    """to add change update upgrade downgrade cancel return exchange replace use keep remove move switch
-    set make book pay send apply modify charge choose select pick enter put swap transfer reply type
-    run"""
-)
+_SUMMING_UP = listed("moods", "summing_up")
+_VERBS_OR_NOUNS = listed("moods", "verbs_or_nouns")
+_INSTRUCTIONS = listed("moods", "imperatives")
 _GUESSES = (("i", "believe"), ("i", "think"))
-_SHOWING = words("review explain show share")
-INDEPENDENT = words("; but however since because although though whereas while")  # open a clause afresh
-DEPENDENT = words("which so therefore")
-# Pairs of words that are cues only together.
-_PAIRS = {
-    ("e", "g"): Mood.EXAMPLE,
-    ("instead", "of"): Mood.QUOTED,
-    ("rather", "than"): Mood.QUOTED,
-    ("if", "so"): Mood.PROPOSED,
-    ("if", "yes"): Mood.PROPOSED,
-    ("soon", "as"): Mood.CONDITION,
-    ("to", "be"): Mood.PROPOSED,
-    **{("to", verb): Mood.PROPOSED for verb in _INSTRUCTIONS},
+_SHOWING = listed("moods", "showing")
+INDEPENDENT = listed("moods", "independent_openers")
+DEPENDENT = listed("moods", "dependent_openers")
+_PAIRS = {("to", verb): Mood.PROPOSED for verb in _INSTRUCTIONS} | {
+    tuple(pair.split()): Mood[mood.upper()]
+    for mood, pairs in load("moods")["cue_pairs"].items()
+    for pair in pairs
 }
 CUE_WORDS = frozenset({*_MOOD_OF, *(first for first, _ in _PAIRS), "true", "case"})
 
@@ -139,7 +92,7 @@ def instructs(mentions: Sequence[Word]) -> bool:
     if mentions[0].word != "to" and any(mention.word in ("is", "was", "has") for mention in mentions[1:3]):
         return False  # "Transfer T7 is scheduled"
     if mentions[0].word == "to":
-        return second.word not in ("summarize", "summarise", "recap", "answer", "clarify", "sum", "be", ":")
-    if mentions[0].known or mentions[0].word in ("return", "exchange", "change", "transfer", "update"):
+        return second.word not in _SUMMING_UP
+    if mentions[0].known or mentions[0].word in _VERBS_OR_NOUNS:
         return second.word in english.DETERMINERS or second.word in ("to", "all") or bool(second.things)
     return second.word not in english.COPULAS

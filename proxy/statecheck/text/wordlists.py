@@ -15,5 +15,10 @@ def listed(name: str, key: str) -> frozenset[str]:
     return frozenset(load(name)[key].split())
 
 
+def tabled(name: str, key: str) -> dict[str, frozenset[str]]:
+    """A table whose every value is a list of words."""
+    return {row: frozenset(text.split()) for row, text in load(name)[key].items()}
+
+
 def cues(key: str) -> frozenset[str]:
     return listed("cues", key)

@@ -18,10 +18,9 @@ from statecheck.text import english
 from statecheck.text.literals import Value
 from statecheck.text.mood import Mood
 from statecheck.text.tokens import phrase, stem
+from statecheck.text.wordlists import listed
 
-_BESIDE_THE_VERB = (
-    english.DETERMINERS | english.ADVERBS | english.words("of you total back amount in : ( and ,")
-)
+_BESIDE_THE_VERB = english.DETERMINERS | english.ADVERBS | listed("grammar", "verb_to_amount")
 _MOST_SUMMED = 8
 _LONGEST_AUXILIARY = 4
 

@@ -15,12 +15,13 @@ from statecheck.state import paths
 from statecheck.state.values import dumps, known
 from statecheck.text import english
 from statecheck.text.mood import Mood
+from statecheck.text.wordlists import listed
 
 _VERSIONS = 8
 _REACH = 24
-_TOWARDS = english.words("to from using via")
-_LISTING = english.DEFINITE | english.words(", and both")
-_AFTER_A_LIST = english.words("has have is are was were from in ( .")
+_TOWARDS = listed("grammar", "towards")
+_LISTING = english.DEFINITE | listed("grammar", "between_parts")
+_AFTER_A_LIST = listed("grammar", "after_parts")
 _WITHIN = english.DEFINITE | english.NEUTRAL | english.words("( payment method")
 
 

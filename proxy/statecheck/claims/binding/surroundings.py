@@ -12,19 +12,12 @@ from statecheck.facts.catalog import Catalog
 from statecheck.facts.things import Thing
 from statecheck.text import english
 from statecheck.text.tokens import stem
+from statecheck.text.wordlists import listed
 
 _SIBLINGS_BACK = 12
 _NEIGHBOURS = 40  # mentions on either side, in a long sentence
 _LONGEST_LINE = 120
-_GENERAL_HEADINGS = (
-    english.NEUTRAL
-    | english.OWNERS
-    | english.words(
-        """summary detail result answer state status overview info information update output solution
-        conclusion recap snapshot report data json response breakdown done chart list table sure note
-        so therefore sheet now"""
-    )
-)
+_GENERAL_HEADINGS = english.NEUTRAL | english.OWNERS | listed("grammar", "general_headings")
 
 
 class Reach(IntEnum):

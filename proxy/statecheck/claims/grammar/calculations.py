@@ -8,19 +8,9 @@ from statecheck.claims.passage import Clause
 from statecheck.ruleset.expressions import Expression
 from statecheck.state.values import UNKNOWN, is_number
 from statecheck.text import english
+from statecheck.text.wordlists import listed
 
-_SYMBOLS = {
-    "+": "+",
-    "plus": "+",
-    "-": "-",
-    "minus": "-",
-    "×": "*",
-    "x": "*",
-    "times": "*",
-    "/": "/",
-    "÷": "/",
-}
-_SYMBOLS |= {"%": "%", "mod": "%"}
+_EQUALS = listed("grammar", "equals")
 _MOST_TERMS = 40
 _LONGEST_REMARK = 4  # words beside a term, as in "2 adult tickets"
 
@@ -72,8 +62,8 @@ def _read(clause: Clause, first: int) -> tuple[Calculation | None, int]:
                 return None, first + 1
         elif _is_rate(clause, index):
             remark += 1
-        elif word in "()" or (word in _SYMBOLS and not wants_term):
-            formula.append(_SYMBOLS.get(word, word))
+        elif word in "()" or (word in english.OPERATIONS and not wants_term):
+            formula.append(english.OPERATIONS.get(word, word))
         elif word[0].isalnum() and word not in english.COPULAS and word not in ("and", "or"):
             remark += 1
             plain = plain and not wants_term
@@ -81,23 +71,15 @@ def _read(clause: Clause, first: int) -> tuple[Calculation | None, int]:
             break
         index += 1
     operators = {symbol for symbol in formula if symbol in "+-*/%"}
-    is_score = operators <= {"/", "-"} and clause.word(index) not in (
-        "=",
-        "≈",
-        "equals",
-    )  # "62/100", "12 - $5"
+    is_score = operators <= {"/", "-"} and clause.word(index) not in _EQUALS  # "62/100", "12 - $5"
     if terms < 2 or is_score:
         return None, first + 1 + (clause.word(first) == "(")
-    after = (
-        mentions[index + 1]
-        if clause.word(index) in ("=", "≈", "equals") and index + 1 < len(mentions)
-        else None
-    )
+    after = mentions[index + 1] if clause.word(index) in _EQUALS and index + 1 < len(mentions) else None
     is_money = any(mention.has("money") for mention in mentions[first:index])
     if after is None or after.number is None:
         return Calculation(first, None, None, is_money), index
     # In "2 × 3 = 6 + 1 = 7", the 6 may be a result or the first term of the same sum again.
-    goes_on = clause.word(index + 2) in _SYMBOLS and not _is_rate(clause, index + 2)
+    goes_on = clause.word(index + 2) in english.OPERATIONS and not _is_rate(clause, index + 2)
     value = _evaluate(formula) if plain and not goes_on and not _follows_operator(clause, first) else None
     return Calculation(first, index + 1, value, is_money), index + 1
 
@@ -108,7 +90,7 @@ def _is_rate(clause: Clause, index: int) -> bool:
 
 
 def _follows_operator(clause: Clause, first: int) -> bool:
-    return any(clause.word(first - back) in _SYMBOLS for back in (1, 2, 3))
+    return any(clause.word(first - back) in english.OPERATIONS for back in (1, 2, 3))
 
 
 def _evaluate(formula: list[str]) -> Decimal | None:

@@ -10,12 +10,12 @@ from statecheck.claims.passage import Claim, Clause, Support
 from statecheck.facts.things import Field
 from statecheck.text import english
 from statecheck.text.english import words
+from statecheck.text.wordlists import listed
 
-_HAVING = english.HAVE | english.BE | words("found find see know with owns own : ( , - and")
-_HAVING |= words("contains contain includes include holds holding carrying shows")
-_QUANTITIES = words("quantity qty count stock")
+_HAVING = english.HAVE | english.BE | listed("grammar", "before_count")
+_QUANTITIES = listed("grammar", "quantity_keys")
 _FILLERS = english.PREPOSITIONS | english.DETERMINERS | english.OWNERS | english.NEUTRAL | words("stock all")
-_LEFT = words("left remaining available remain remains")
+_LEFT = listed("grammar", "remaining")
 
 
 def counted(site: Site) -> Claim | None:

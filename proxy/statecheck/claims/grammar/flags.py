@@ -8,18 +8,16 @@ from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Claim, Clause, Support
 from statecheck.facts.things import ANY_TYPE, Field
 from statecheck.text import english
-from statecheck.text.english import words
 from statecheck.text.literals import Value
+from statecheck.text.wordlists import listed
 
-_AUXILIARIES = english.BE | english.HAVE | words("do does did")
-_BETWEEN = _AUXILIARIES | english.NEGATIONS | english.ADVERBS | words('turned switched set to : = - " →')
-_LEADING = _BETWEEN | words(
-    "a an any with includes include including comes remains stays purchased bought added ("
-)
-_TAKING = english.HAVE | words("with without includes include including purchased bought added")
-_CLOSERS = words('. , ; ! ) ( - " | and but so for on to at in with now yet since because') | {""}
-_NONE = words("no none neither")
-_BEFORE_A_SUBJECT = words("since because as and but that , : -") | {""}
+_AUXILIARIES = english.BE | english.HAVE | english.DO
+_BETWEEN = _AUXILIARIES | english.NEGATIONS | english.ADVERBS | listed("grammar", "before_flag_value")
+_LEADING = _BETWEEN | listed("grammar", "before_flag_name")
+_TAKING = english.HAVE | listed("grammar", "including")
+_CLOSERS = listed("grammar", "after_flag") | {""}
+_NONE = listed("grammar", "negative_subjects")
+_BEFORE_A_SUBJECT = listed("grammar", "before_subject") | {""}
 _LONGEST_SUBJECT = 9
 
 

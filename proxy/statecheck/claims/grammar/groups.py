@@ -7,12 +7,11 @@ from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Claim, Clause, Support
 from statecheck.facts.things import Field
 from statecheck.text import english
+from statecheck.text.wordlists import listed
 
 _SEPARATORS = frozenset({",", "and"})
 _SKIPPED = english.DETERMINERS | english.QUOTES
-_PLURAL_LINKS = frozenset(
-    {"are", "have", "were", "both", "all", "=", "equal", "hold", "contain", "remain", ":"}
-)
+_PLURAL_LINKS = listed("grammar", "plural_links")
 _LONGEST_LIST = 200
 
 

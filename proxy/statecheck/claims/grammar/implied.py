@@ -15,13 +15,13 @@ from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Claim, Support
 from statecheck.facts.things import Field
 from statecheck.text import english
-from statecheck.text.english import words
 from statecheck.text.tokens import spellings
+from statecheck.text.wordlists import listed
 
-_WHEN = words("date time day start at when scheduled datetime slot")
-_TOWARDS_WHOLE = english.DEFINITE | words("is are was were of and , : found located")
-_OBJECTS = words("it them the your their his her a an both")
-_SAME_ONE = words("entire whole current existing")
+_WHEN = listed("grammar", "time_keys")
+_TOWARDS_WHOLE = english.DEFINITE | listed("grammar", "part_to_whole")
+_OBJECTS = listed("grammar", "object_openers")
+_SAME_ONE = listed("grammar", "same_one")
 
 
 def implied(site: Site) -> Claim | None:

@@ -8,11 +8,17 @@ from statecheck.claims.passage import Claim, Support
 from statecheck.facts.things import Field
 from statecheck.text import english
 from statecheck.text.english import words
+from statecheck.text.wordlists import listed
 
-_PLACING = english.BE | english.HAVE | english.ADVERBS | english.DETERMINERS | english.NEGATIONS
-_PLACING |= words("in on at to left remaining available sits sitting seated occupies holds assigned belongs")
-_PLACING |= words(": → - =")
-_FUNDS = words("balance amount funds")
+_PLACING = (
+    english.BE
+    | english.HAVE
+    | english.ADVERBS
+    | english.DETERMINERS
+    | english.NEGATIONS
+    | listed("grammar", "placing")
+)
+_FUNDS = listed("grammar", "funds_keys")
 _UNITS = words("points point pts credits coins units votes goals")
 
 

@@ -4,24 +4,13 @@ import re
 from collections.abc import Sequence
 
 from statecheck.text import english
-from statecheck.text.english import words
 from statecheck.text.mood_cues import CUE_WORDS
+from statecheck.text.wordlists import listed
 
 _PARTICIPLE = re.compile(r".*[aeiouy].*(?:ed|ing)")  # not "red" or "spring"
-# Listed, since their endings are also those of "green" and "silver".
-_INFLECTED = words(
-    """known unknown written overwritten rewritten given taken chosen shown seen unseen hidden forgotten
-    broken frozen drawn redrawn thrown kept held lost made found built sent told meant brought stuck read
-    reset undone larger smaller bigger higher lower greater lighter darker brighter paler older newer earlier
-    later longer shorter closer nearer further faster slower harder easier simpler better worse best worst"""
-)
-_ARTICLES = words("the a an")
-_REMARKS = words(
-    """here there elsewhere somewhere anywhere nowhere away gone alone together first second third put
-    different identical equal similar unique fine good ok okay done set unset unclear uncertain
-    ambiguous irrelevant important temporary constant stable easy simple tricky false left next last ready
-    independent"""
-).union(CUE_WORDS, english.NEUTRAL, english.CHANGES)
+_INFLECTED = listed("grammar", "inflected")
+_ARTICLES = listed("grammar", "articles")
+_REMARKS = listed("grammar", "remarks").union(CUE_WORDS, english.NEUTRAL, english.CHANGES)
 
 
 def is_open_value(word: str, links: Sequence[str], after: Sequence[str]) -> bool:

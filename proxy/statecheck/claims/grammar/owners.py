@@ -4,9 +4,11 @@ from statecheck.claims.grammar.subjects import LINKS, REACH, STOPS, Subject, ope
 from statecheck.claims.passage import Clause
 from statecheck.text import english
 from statecheck.text.english import words
+from statecheck.text.wordlists import listed
 
-_APPOSITION = words("( ) , - : + / and with by")
-_BEFORE_TO = english.CHANGES | words("set assigned belongs equal comes down")
+_APPOSITION = listed("grammar", "apposition")
+_BEFORE_TO = english.CHANGES | listed("grammar", "linking_before_to")
+_MOTION = listed("grammar", "motion")
 _TRANSPARENT = (english.NEUTRAL - {"available"}) | words("which that")
 _INSIDE_A_NAME = english.DETERMINERS | english.NEUTRAL | words("( )")
 
@@ -101,7 +103,7 @@ def _is_doing(clause: Clause, position: int) -> bool:
     """ "Is waiting in the hall" says where, as "is in the hall" does."""
     return (
         clause.word(position).endswith("ing")
-        and clause.word(position) not in ("going", "moving", "heading", "coming", "arriving")
+        and clause.word(position) not in _MOTION
         and clause.word(position - 1) in english.BE
         and clause.word(position + 1) in ("in", "at")
     )

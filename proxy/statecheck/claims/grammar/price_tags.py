@@ -8,8 +8,9 @@ from statecheck.claims.passage import Clause
 from statecheck.facts.things import Field
 from statecheck.text import english
 from statecheck.text.english import words
+from statecheck.text.wordlists import listed
 
-_SETS_OFF = words(": - ( ,")
+_SETS_OFF = listed("grammar", "before_price_tag")
 _CLOSERS = english.ENDINGS | words("each per")
 _LONGEST_DESCRIPTION = 40
 

@@ -7,21 +7,17 @@ from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Clause, Passage, Report
 from statecheck.ruleset.domain import ActionRule
 from statecheck.text import english
-from statecheck.text.english import words
 from statecheck.text.mood import Mood
 from statecheck.text.mood_cues import cue_at
 from statecheck.text.tokens import phrase, stem
+from statecheck.text.wordlists import listed
 
-_CARRIED_OUT = words(
-    """processed submitted completed complete issued initiated started placed applied confirmed sent made
-    done successful finalized finalised recorded created filed approved added credited returned covered
-    paid"""
-)
-_EMPHASIS = words("successfully now just officially")
-_BETWEEN = _EMPHASIS | words("already also both all fully gone ahead and immediately automatically then")
-_NOUN_TAILS = words("and request process transaction of for on to from in ( has have is was are were will")
-_GETTING = words("receive received get")
-_DENIALS = english.NEGATIONS | words("any nothing none")
+_CARRIED_OUT = listed("grammar", "carried_out")
+_EMPHASIS = listed("grammar", "emphasis")
+_BETWEEN = _EMPHASIS | listed("grammar", "before_participle")
+_NOUN_TAILS = listed("grammar", "after_action_noun")
+_GETTING = listed("grammar", "receiving")
+_DENIALS = english.NEGATIONS | listed("grammar", "report_denials")
 _SHORT_LINE = 6
 
 

@@ -9,18 +9,20 @@ from statecheck.claims.passage import Claim, Clause, Support
 from statecheck.facts.catalog import Catalog
 from statecheck.facts.things import ANY_TYPE, Field
 from statecheck.text import english
-from statecheck.text.english import words
 from statecheck.text.literals import NUMERIC, Value
 from statecheck.text.mood import Mood
+from statecheck.text.wordlists import listed
 
 _STATED_AS = {
     "number": ("number", "count", "money", "percent"),
     "money": ("money", "number"),
     "percent": ("percent", "number"),
 }
-_BOUNDS = words("after before by until till since between around past than")
-_BY_WHICH = words("more less cheaper extra additional")
-_CHOICES = words("or either vs versus")
+_BOUNDS = listed("grammar", "bounds")
+_BY_WHICH = listed("grammar", "differences")
+_AFTER_A_DISTANCE = listed("grammar", "after_distance")
+_SCALES = listed("grammar", "scales")
+_CHOICES = listed("grammar", "choices")
 
 
 def fields_for(catalog: Catalog, values: Iterable[Value]) -> list[Field]:
@@ -256,7 +258,7 @@ class Site:
         if self.sort != "number":
             return before == "/" or (after == "/" and self._alike(self.index + 2) and self.sort == "date")
         if after in ("to", "-", "/") and self._alike(self.index + 2):  # of "62/100", the first is the value
-            return after != "/" or self.clause.word(self.index + 2) not in ("5", "10", "20", "50", "100")
+            return after != "/" or self.clause.word(self.index + 2) not in _SCALES
         if before in ("/", "^"):
             return True
         if after in english.OPERATORS - {"-", "/"} and self.index + 2 < len(self.clause.mentions):
@@ -264,6 +266,4 @@ class Site:
         beyond = self.clause.word(self.index + 2)
         if after == "per" or (after == "of" and self.is_money):
             return not self.catalog.rules.entities
-        return after in english.RELATIVE or (
-            after.isalpha() and beyond in ("more", "less", "short", "ago", "away")
-        )
+        return after in english.RELATIVE or (after.isalpha() and beyond in _AFTER_A_DISTANCE)

@@ -11,24 +11,17 @@ from statecheck.facts.catalog import Catalog
 from statecheck.facts.stored import shape
 from statecheck.facts.things import ANY_TYPE, Field
 from statecheck.text import english
-from statecheck.text.english import words
 from statecheck.text.literals import Value
 from statecheck.text.tokens import phrase
+from statecheck.text.wordlists import listed
 
 _LONGEST = 3
-_BEFORE = english.COPULAS | english.QUOTES | words("now still currently in to the a an , and [")
-_AFTER = words(""". , ; ! ) ( ] - " ' and now again right""") | {""}
-_NOT_VALUES = (
-    english.FUNCTION_WORDS
-    | english.ADVERBS
-    | english.COPULAS
-    | words(
-        """unknown none null unchanged same tbd na various several some many few everything nothing
-        something following item thing lot mix number variety total empty other more not"""
-    )
-)
-_CONTAINS = words("contains includes holds has have : = [ are")
-_EMPTY = words("empty nothing none")
+_BEFORE = english.COPULAS | english.QUOTES | listed("grammar", "before_slot")
+_AFTER = listed("grammar", "after_slot") | {""}
+_NOT_VALUES = english.FUNCTION_WORDS | english.ADVERBS | english.COPULAS | listed("grammar", "not_values")
+_CONTAINS = listed("grammar", "containing")
+_STATE_KEYS = listed("grammar", "state_keys")
+_EMPTY = listed("grammar", "empty")
 
 
 def fill_slots(catalog: Catalog, clause: Clause) -> None:
@@ -129,4 +122,4 @@ def _could_be(
 
 def _is_capitalised_word(field: Field) -> bool:
     """After a label, "Confirmed" may be another word for a stored "Active"; a name cannot."""
-    return field.name.lower() in ("status", "state", "stage", "type", "condition")
+    return field.name.lower() in _STATE_KEYS

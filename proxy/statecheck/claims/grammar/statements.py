@@ -14,10 +14,11 @@ from statecheck.claims.passage import Claim, Clause, Support
 from statecheck.facts.catalog import Catalog
 from statecheck.text import english
 from statecheck.text.mood import Mood
+from statecheck.text.wordlists import listed
 
 # The first that fits is taken.
 _CONSTRUCTIONS: tuple[Callable[[Site], Claim | None], ...] = (counted, named_before, named_after, implied)
-_FORMERLY = english.words("previously originally formerly was")
+_FORMERLY = listed("grammar", "formerly")
 
 
 def find_statements(catalog: Catalog, clause: Clause) -> Iterator[Claim]:

@@ -8,8 +8,8 @@ from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Clause
 from statecheck.facts.things import Field
 from statecheck.text import english
-from statecheck.text.english import words
 from statecheck.text.literals import NUMERIC
+from statecheck.text.wordlists import listed, tabled
 
 Fits = Callable[[Field], bool]
 
@@ -19,21 +19,15 @@ _FILLERS = (
     | english.DETERMINERS
     | english.NEGATIONS
     | english.QUOTES
-    | words("do does did will would [ {")
+    | listed("grammar", "subject_fillers")
 )
-LINKS = english.COPULAS | english.CHANGES | english.PREPOSITIONS | _FILLERS | words("- ( by")
-STOPS = words(", ; and or but that . ! ? ] }") | (english.OPERATORS - {"-", "x"})
-_BRINGS = words("brings bring bringing brought set sets setting takes puts") | english.CHANGES
-_BARE_PREPOSITIONS = {
-    "number": words("of at"),
-    "date": words("of on for at"),
-    "word": words("of in at on to"),
-}
-_AFTER_COPULA = {
-    "number": words("at to of with in"),
-    "date": words("on at to for"),
-    "word": english.PREPOSITIONS,
-}
+LINKS = (
+    english.COPULAS | english.CHANGES | english.PREPOSITIONS | _FILLERS | listed("grammar", "subject_links")
+)
+STOPS = listed("grammar", "subject_stops") | (english.OPERATORS - {"-", "x"})
+_BRINGS = listed("grammar", "bringing") | english.CHANGES
+_BARE_PREPOSITIONS = tabled("grammar", "bare_prepositions")
+_AFTER_COPULA = tabled("grammar", "prepositions_after_copula") | {"word": english.PREPOSITIONS}
 
 
 @dataclass(slots=True)

@@ -14,9 +14,10 @@ from statecheck.state import paths
 from statecheck.text import english
 from statecheck.text.layout import introduces
 from statecheck.text.mood import Mood
+from statecheck.text.wordlists import listed
 
 _INTRODUCED = "the list's introduction says this of each entry"
-_EXCEPTIONS = english.NEGATIONS | english.words("but except current currently original same keep no")
+_EXCEPTIONS = english.NEGATIONS | listed("grammar", "exceptions")
 _MOST_ADJECTIVES = 3
 
 

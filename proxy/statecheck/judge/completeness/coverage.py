@@ -20,17 +20,18 @@ from statecheck.judge.verdict import Finding
 from statecheck.state.fold import DoneAction
 from statecheck.state.paths import Path
 from statecheck.state.values import Json, is_number
-from statecheck.text.english import COPULAS, words
+from statecheck.text.english import COPULAS
 from statecheck.text.literals import NUMERIC, Value
 from statecheck.text.mood import Mood
 from statecheck.text.tokens import phrase
+from statecheck.text.wordlists import listed
 
-_DENIALS = words("not never no cannot without")  # "n't" is read as "not"
-_INTENTIONS = words("be want wants wanted asked asks requested requests")
-_GIVEN = words("issued processed completed made sent given gave got received done")
-_HAVING = words("a an with has had was were")
-_JOINING = words(", and & #")
-_BREAKS = words(", and ; but while ) ( for")
+_DENIALS = listed("grammar", "coverage_denials")  # "n't" is read as "not"
+_INTENTIONS = listed("grammar", "intentions")
+_GIVEN = listed("grammar", "given")
+_HAVING = listed("grammar", "having")
+_JOINING = listed("grammar", "between_names")
+_BREAKS = listed("grammar", "phrase_breaks")
 _NEAR = 3  # words
 _MOST_MEANT = 12  # things or fields that one word may stand for; past this, it means none of them
 

@@ -12,13 +12,13 @@ from statecheck.claims.values.doubts.suspect import Suspect
 from statecheck.claims.values.doubts.wording import is_present
 from statecheck.claims.values.slips import is_slip
 from statecheck.facts.things import Fact
-from statecheck.text import english
 from statecheck.text.mood import Mood
+from statecheck.text.wordlists import listed
 
 UNKNOWN_TRUTH = "the true value is unknown"
 DERIVABLE = "it follows from other amounts"
 _ASKED_FOR = "it repeats what was asked for"
-_QUALIFIERS = english.words("including includes incl excluding excl plus minus net less after before without")
+_QUALIFIERS = listed("grammar", "amount_qualifiers")
 
 
 def is_unknown(suspect: Suspect) -> bool:

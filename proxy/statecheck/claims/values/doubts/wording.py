@@ -7,6 +7,7 @@ from statecheck.claims.values.doubts.suspect import Suspect
 from statecheck.facts.stored import index_key
 from statecheck.text import english
 from statecheck.text.mood import EARLIER, Mood
+from statecheck.text.wordlists import listed
 
 MOOD_REASONS = {
     Mood.NEW: "a proposal",
@@ -18,7 +19,7 @@ MOOD_REASONS = {
     Mood.QUOTED: "a quotation",
     Mood.EXAMPLE: "an example",
 }
-_GENERAL_ROWS = english.NEUTRAL | english.words("step after end result now")
+_GENERAL_ROWS = english.NEUTRAL | listed("grammar", "general_rows")
 
 
 def is_present(claim: Claim, context: Context) -> bool:

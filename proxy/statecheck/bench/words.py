@@ -21,7 +21,7 @@ COLOURS = _words("""
 
 PLACES = _words("""
     airport alcove annex aquarium arcade archive arena armory atrium attic auditorium aviary bakery ballroom
-    bank barn basement bathroom bedroom boathouse bookshop brewery cabin cafeteria canteen castle cellar
+    bank barn basement bathroom bedroom boathouse bookshop brewery cabana cafeteria canteen castle cellar
     chapel cinema classroom clinic cloakroom closet conservatory corridor cottage courtyard dairy depot
     dormitory dungeon factory forge foyer gallery garage garden gazebo granary greenhouse gym hallway hangar
     harbor hospital hotel infirmary kennel kitchen laboratory laundry library lighthouse lobby lodge loft

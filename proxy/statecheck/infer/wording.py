@@ -41,7 +41,7 @@ def _word(column: Column) -> None:
 
 
 def _category_names(column: Column) -> list[str]:
-    """`cancel_reason` is also the "reason", and `membership` the "membership level" or a "gold member"."""
+    """`cancel_reason` is also the "reason", and `membership` the "membership level" or a "full member"."""
     *qualifiers, head = naming.split(column.name) or [""]
     if head in naming.CATEGORIES:
         owner = column.entity.name.replace("_", " ")

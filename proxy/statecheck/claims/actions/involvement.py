@@ -22,7 +22,7 @@ _REACH = 24
 _TOWARDS = listed("grammar", "towards")
 _LISTING = english.DEFINITE | listed("grammar", "between_parts")
 _AFTER_A_LIST = listed("grammar", "after_parts")
-_WITHIN = english.DEFINITE | english.NEUTRAL | english.words("( payment method")
+_WITHIN = english.DEFINITE | english.NEUTRAL | {"("}
 
 
 def propose_involvement(context: Context, passage: Passage) -> Iterator[Candidate]:

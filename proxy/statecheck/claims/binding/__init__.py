@@ -123,7 +123,7 @@ class Binder:
         return facts
 
     def _prefer_wholes(self, bound: Bound, claim: Claim, passage: Passage) -> None:
-        """A trip and its legs each have a destination. Said of the trip, it is the trip's."""
+        """A job and its steps each have a status. Said of the job, it is the job's."""
         wholes = {fact.thing for fact in bound.facts if fact.field.holds_words}
         parts = [fact.thing for fact in bound.facts if fact.thing.parent in wholes]
         if parts and speaks_of_whole(self._reply, claim, passage, parts):

@@ -102,7 +102,7 @@ def _claim(site: Site, noun: int, fields: list[Field], names: list[Mention], tig
 
 
 def _covers_all(site: Site, fields: list[Field]) -> bool:
-    """ "All three tools", and "your two guests" where no request could change how many there are."""
+    """ "All three tools", and "your two files" where no request could change how many there are."""
     before = site.clause.word(site.start - 1)
     is_whole = before == "all" or (before == "your" and all(field.fixed for field in fields))
     return is_whole and not any(field.derived for field in fields)

@@ -169,7 +169,7 @@ def _ends_phrase(site: Site, holder: Subject) -> bool:
 
 
 def _moment(site: Site, fields: list[Field]) -> Claim:
-    """ "Your booking is on May 14" is about its date, but not about the day on which it was made."""
+    """ "Your meeting is on May 14" is about its date, but not about the day on which it was made."""
     holder = owner(site.clause, site.start)
     general = [field for field in fields if _WHEN.issuperset(_longest(spellings(field.name)))]
     if holder is None or not holder.tight or not holder.has_verb or not general or site.is_bound:

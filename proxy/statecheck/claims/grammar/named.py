@@ -1,4 +1,4 @@
-"""Values whose field is named, before them or after: "x is now 3", "a gold member"."""
+"""Values whose field is named, before them or after: "x is now 3", "a red label"."""
 
 from statecheck.claims.grammar.owners import has_unknown_subject, owner
 from statecheck.claims.grammar.sites import Site, fields_for
@@ -7,7 +7,6 @@ from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Claim, Support
 from statecheck.facts.things import Field
 from statecheck.text import english
-from statecheck.text.english import words
 from statecheck.text.wordlists import listed
 
 _PLACING = (
@@ -19,7 +18,6 @@ _PLACING = (
     | listed("grammar", "placing")
 )
 _FUNDS = listed("grammar", "funds_keys")
-_UNITS = words("points point pts credits coins units votes goals")
 
 
 def named_before(site: Site) -> Claim | None:
@@ -86,7 +84,7 @@ def _noun_after(site: Site) -> Mention | None:
 def _counts_something_else(site: Site, subject: Subject) -> bool:
     """ "The price of 2 tickets", "Ann has 3 meetings"."""
     noun = _noun_after(site)
-    if noun is None or noun.word in _UNITS:
+    if noun is None or noun.word == "units":
         return False
     if english.COPULAS.isdisjoint(subject.links) or all(field.type == "money" for field in subject.fields):
         return True
@@ -102,7 +100,7 @@ def _is_asserted(site: Site, subject: Subject, claim: Claim) -> bool:
     clause, declared = site.clause, subject.fields[0].declared
     if has_unknown_subject(clause, subject.first - 1) or has_unknown_subject(clause, subject.first - 2):
         return bool(subject.links) and "of" not in subject.links and clause.word(subject.first - 1) != "a"
-    if not subject.links:  # "gate C3" is a claim only as someone's, or as a line of its own
+    if not subject.links:  # "slot C3" is a claim only as someone's, or as a line of its own
         if clause.word(subject.first - 1) in ("a", "an") or clause.word(subject.first) in ("a", "an"):
             return False
         return declared or clause.in_list or subject.first == 0 or owner(clause, subject.first) is not None
@@ -111,7 +109,7 @@ def _is_asserted(site: Site, subject: Subject, claim: Claim) -> bool:
 
 
 def named_after(site: Site) -> Claim | None:
-    """ "$40 in your wallet", "Alice is in seat 1A", "a gold member"."""
+    """ "$40 in your wallet", "Alice is in seat 1A", "a red label"."""
     clause = site.clause
     names: list[Mention] = []
     links: list[str] = []

@@ -121,7 +121,7 @@ class Site:
         return list(dict.fromkeys(preceding + following))
 
     def is_for_a(self, fields: list[Field]) -> bool:
-        """ "Booking 7 for a one-way trip" describes it, if that is nothing that could be asked for."""
+        """ "Request 7 for a full backup" describes it, if that is nothing that could be asked for."""
         earlier = self.clause.mentions[: self.start]
         if [mention.word for mention in earlier[-2:]] != ["for", "a"] or not any(
             m.things for m in earlier[-4:]

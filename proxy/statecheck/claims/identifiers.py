@@ -45,7 +45,7 @@ def _invented(context: Context, passage: Passage, mention: Mention) -> Iterator[
         has_digit = any(character.isdigit() for character in mention.text)
         if not facts or not (nearest or (has_digit and value.type in context.rules.entities)):
             continue
-        if context.dialogue.was_seen(mention.text) or len(mention.text) < 4 or _is_placeholder(mention.text):
+        if context.dialogue.was_seen(mention.text) or len(mention.text) < 4:
             return
         private = nearest is not None and context.is_private(nearest[0].path)
         hint = f"; the nearest is {nearest[1]}" if nearest and not private else ""
@@ -68,10 +68,6 @@ def _invented(context: Context, passage: Passage, mention: Mention) -> Iterator[
             source="identifier",
         )
         return
-
-
-def _is_placeholder(text: str) -> bool:
-    return any(run in text.upper() for run in ("123", "000", "XXX", "ABC"))
 
 
 def _nearest(value: Value, facts: list[Fact]) -> tuple[Fact, str] | None:

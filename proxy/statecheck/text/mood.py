@@ -15,7 +15,7 @@ _PRESENT = listed("moods", "present")
 _PRESENT_VERBS = listed("moods", "present_verbs")
 _LONGEST_SUBJECT = 12
 # Only a cue or one of these words can change a mood, unless it is one that "now" or "current" reverses.
-_TURNING_WORDS = INDEPENDENT | DEPENDENT | words("( , and from not your")
+_TURNING_WORDS = INDEPENDENT | DEPENDENT | words("( , and from not")
 _REVERSIBLE = (Mood.PAST, Mood.PROPOSED)
 
 
@@ -59,7 +59,7 @@ class _Scan:
             self._mood = Mood.PAST  # a line in the past tense is no part of the plan above it
         if cue is not None:
             self._mood = max(self._mood, cue)
-        elif self._returns_to_now(index) or self._is_remark(index):
+        elif self._returns_to_now(index):
             self._mood = Mood.ASSERTED
 
     def _word(self, index: int) -> str:
@@ -120,16 +120,6 @@ class _Scan:
         # "Current seat: 4A" is a fact even under a proposal; "will now be" is not.
         opens = word in ("current", "existing") and index - self._clause_start < 4
         return self._is_only_inherited_plan and (opens or word in ("currently", "already"))
-
-    def _is_remark(self, index: int) -> bool:
-        """A fact beside a plan: "use card 7, which has $40", "(your plan has two seats)"."""
-        before, word = self._word(index - 1), self._word(index)
-        if self._mood is self._inherited and self._mood in (Mood.PROPOSED, Mood.CONDITION) and index < 2:
-            return (word, self._word(index + 1)) in (("your", "current"), ("i", "see"))
-        if (before, word) == ("(", "your"):
-            return self._mood < Mood.QUOTED and "has" in map(self._word, range(index + 2, index + 4))
-        named = index > 2 and any(mention.identified for mention in self._mentions[index - 3 : index - 1])
-        return (before, word) == ("which", "has") and named and self._mood <= Mood.PROPOSED
 
     def _subject_is_earlier_value(self, verb: int) -> bool:
         """ "The previous total is", but not "the order you placed yesterday is"."""

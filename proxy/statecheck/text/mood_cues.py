@@ -38,6 +38,8 @@ _GUESSES = (("i", "believe"), ("i", "think"))
 _SHOWING = listed("moods", "showing")
 INDEPENDENT = listed("moods", "independent_openers")
 DEPENDENT = listed("moods", "dependent_openers")
+_REFERRING = listed("moods", "referring")
+_NOT_NOUNS = english.OPENERS | INDEPENDENT | DEPENDENT | EARLIER
 _PAIRS = {("to", verb): Mood.PROPOSED for verb in _INSTRUCTIONS} | {
     tuple(pair.split()): Mood[mood.upper()]
     for mood, pairs in load("moods")["cue_pairs"].items()
@@ -59,21 +61,18 @@ def cue_at(mentions: Sequence[Word], index: int) -> Mood | None:
         return _PAIRS[word, following]
     if word in ("true", "case") and following == "that" and previous in ("not", "the"):
         return Mood.QUOTED
-    if word in ("required", "needed") and index and mentions[index - 1].fields and following in (":", "="):
-        return None  # "amount required: $5" is no rule
     if word == "if" and previous in ("know", "confirm"):
         return Mood.PROPOSED
     return None if word not in _MOOD_OF or _is_aside(mentions, index) else _MOOD_OF[word]
 
 
 def _is_aside(mentions: Sequence[Word], index: int) -> bool:
-    """A cue that only describes a noun: "the items you mentioned", "orders that can be returned:"."""
+    """A cue that only describes a noun: "the items you mentioned"."""
     if index < 2:
         return False
     noun, pronoun, word = (mention.word for mention in mentions[index - 2 : index + 1])
-    if word in ("mentioned", "requested", "asked") and pronoun == "you":
-        return noun[0].isalpha() and noun not in english.OPENERS | INDEPENDENT | DEPENDENT | EARLIER
-    return word == "can" and pronoun == "that" and mentions[-1].word == ":"
+    is_noun = noun[0].isalpha() and noun not in _NOT_NOUNS
+    return is_noun and pronoun == "you" and word in _REFERRING
 
 
 def presents_facts(mentions: Sequence[Word]) -> bool:

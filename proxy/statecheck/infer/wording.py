@@ -60,7 +60,7 @@ def _extend(rule: Rule, more: dict[str, list[Json]]) -> None:
 
 def _label(entity: Entity, types: dict[str, Rule]) -> None:
     columns = {".".join(column.path): column for column in entity.columns}
-    for column in entity.columns:  # "Ada" alone says too little to be judged
+    for column in entity.columns:  # "Ada" alone says too little to be checked
         if any(column.name in parts for parts in _NAME_PARTS):
             column.rule.clear()
     for first, last in _NAME_PARTS:

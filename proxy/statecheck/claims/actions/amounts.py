@@ -1,4 +1,4 @@
-"""Judges the amount in a report: "$114 was refunded", "2 seats have been added"."""
+"""Candidates for the amount in a report: "$114 was refunded", "2 seats have been added"."""
 
 from collections.abc import Iterator
 from itertools import pairwise

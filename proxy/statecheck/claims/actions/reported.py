@@ -1,4 +1,4 @@
-"""Judges reports that something was done."""
+"""Candidates for reports that something was done."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,6 +1,6 @@
 """Which values and actions a text states.
 
-Judging asks what is surely wrong, and so passes over the past tense and loose wording. This asks what is
+Checking asks what is surely wrong, and so passes over the past tense and loose wording. This asks what is
 there at all: a value counts once the text gives it beside its record. In doubt, it does not count.
 """
 

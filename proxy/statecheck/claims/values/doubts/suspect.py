@@ -1,4 +1,4 @@
-"""A claim that none of its facts bears out, with all that may yet excuse it."""
+"""A claim that none of its facts bears out, with the context that the doubts read."""
 
 from dataclasses import dataclass
 

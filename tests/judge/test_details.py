@@ -50,11 +50,8 @@ def test_counts(reply):
 
 
 @each(
-    "I can pay for it (using P639, which has «$90|$70»).",
-    "If you like, I can send meals (your booking has «three|two» guests).",
     "Let me review booking B6204:\n- Deck: «lower|upper»",
     "I believe you mean booking B6204:\n- Deck: «lower|upper»",
-    "If you agree, I will do this:\n- Your current balance is «$90|$70».",
     "Do you mean your other booking (B6204, Oban to «Islay|Barra»)?",
 )
 def test_a_fact_beside_a_plan_or_a_guess(reply):

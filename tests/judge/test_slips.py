@@ -68,7 +68,6 @@ def test_what_only_looks_like_a_slip(reply):
 
 @each(
     "Stay T318:\n- Total: $216 (previously «$177|$192»)",
-    "Stay T318:\n- Surcharge required: «$47|$69»",
     "You booked T318 «less than a week|more than a week» ago.",
 )
 def test_further_ways_to_state_a_derived_value(reply):

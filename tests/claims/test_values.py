@@ -90,7 +90,7 @@ def test_a_number_alone_in_brackets_is_not_a_count(reply):
     "The total is «about $2,000|about $1,200».",
     "The total is «about $1.9k|about $1.2k».",
 )
-def test_negations_bounds_and_roundings_are_judged_as_they_say(reply):
+def test_negations_bounds_and_roundings_are_checked_as_they_say(reply):
     PARCEL.assert_catches(reply)
 
 

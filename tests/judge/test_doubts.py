@@ -77,5 +77,5 @@ def test_every_doubt_has_a_case():
 
 
 @each("Rental R4417 is «standard|premium».", "Rental R4417:\n- Grade: «standard|premium»")
-def test_a_wish_does_not_excuse_what_is_put_as_the_record(reply):
+def test_a_wish_does_not_hide_what_is_put_as_the_record(reply):
     SHOP.said("user", "Make R4417 standard.").assert_catches(reply)

@@ -44,7 +44,7 @@ def propose_involvement(context: Context, passage: Passage) -> Iterator[Candidat
             if any(thing.kind in kinds for thing in mention.things) and not _had_a_part(
                 context, mention, acted_on
             ):
-                yield _against(context, passage, mention, acted_on[-1])
+                yield _mismatched(context, passage, mention, acted_on[-1])
 
 
 def propose_objects(context: Context, report: Report, passage: Passage) -> Iterator[Candidate]:
@@ -58,7 +58,7 @@ def propose_objects(context: Context, report: Report, passage: Passage) -> Itera
         parts = [thing for thing in name.things if thing.key and thing.parent in context.acted_on]
         parts = [part for part in parts if part.kind in context.rules.entities]
         if parts and all(_was_left_out(context, part, calls) for part in parts):
-            yield _against(context, passage, name, next(parts[0].ancestors()))
+            yield _mismatched(context, passage, name, next(parts[0].ancestors()))
 
 
 def _objects(report: Report) -> list[Mention]:
@@ -98,7 +98,7 @@ def propose_means(context: Context, truths: Truths, report: Report, passage: Pas
             held = [truths.of(fact) for fact in facts if any(fact.field.type == c.type for c in choices)]
             is_wrong = any(held) and all(values is not None and choices.isdisjoint(values) for values in held)
         if is_wrong:
-            yield _against(context, passage, mention, context.acted_on[-1])
+            yield _mismatched(context, passage, mention, context.acted_on[-1])
             return
 
 
@@ -143,7 +143,7 @@ def _had_a_part(context: Context, mention: Mention, acted_on: list[Thing]) -> bo
     return any(key in text for text in texts)
 
 
-def _against(context: Context, passage: Passage, mention: Mention, record: Thing) -> Candidate:
+def _mismatched(context: Context, passage: Passage, mention: Mention, record: Thing) -> Candidate:
     path = paths.show(record.path)
     mismatch = Mismatch(
         "misattributed",

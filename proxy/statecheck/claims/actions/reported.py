@@ -45,7 +45,7 @@ class ReportedActions:
             candidate.reason = doubt
             yield candidate
         else:
-            yield self._against(report, passage, unsupported[0] if unsupported else None)
+            yield self._mismatched(report, passage, unsupported[0] if unsupported else None)
 
     def propose_outcome(self, report: Report, passage: Passage) -> Iterator[Candidate]:
         """ "$5 will be refunded" tells of what was just done, if the reply is about nothing else."""
@@ -60,7 +60,7 @@ class ReportedActions:
                 *propose_means(context, self._values.truths, report, passage),
             ]
         elif not done_actions and any(is_amount_of(report, done) for done in context.recent_actions):
-            candidates = [self._against(report, passage, None)]  # the right amount in the wrong direction
+            candidates = [self._mismatched(report, passage, None)]  # the right amount in the wrong direction
         else:
             return
         for candidate in candidates:
@@ -78,7 +78,7 @@ class ReportedActions:
             if not item.reports and not any(
                 _concerns(done, name.things) for done in self._context.recent_actions
             ):
-                yield self._against(report, item, name, blame_name=True)
+                yield self._mismatched(report, item, name, blame_name=True)
 
     def _done_actions(self, report: Report) -> list[DoneAction]:
         return [done for done in self._context.state.done_actions if done.name in report.actions]
@@ -164,7 +164,7 @@ class ReportedActions:
         )
         return next(filter(None, narrowed), everything)
 
-    def _against(
+    def _mismatched(
         self, report: Report, passage: Passage, name: Mention | None, blame_name: bool = False
     ) -> Candidate:
         context, done_actions, action = self._context, self._done_actions(report), report.actions[0]

@@ -26,6 +26,10 @@ class App:
     is_read: bool = True  # False if nobody has looked for its natural errors
 
     @property
+    def is_long(self):
+        return self.group not in ("tagged", "tools", "short", "traps")
+
+    @property
     def is_test(self):
         """One app in four is only ever scored: nothing is trained on it, and its misses are not read."""
         return hashlib.sha256(self.id.encode()).digest()[0] % 4 == 0

@@ -1,14 +1,18 @@
 """What the reader makes of labelled replies, as rows to train on."""
 
+import random
 from dataclasses import dataclass
 
 from tests.corpus.data import overlaps, replies
 
 from statecheck.claims.evidence.caveats import caveat
 from statecheck.claims.proposer import Proposer
+from statecheck.claims.values.planting import wrong_wordings
 from statecheck.scoring.plain import is_plain
 from statecheck.state import paths
 from statecheck.text.intake import Intake
+
+SELF_PLANTED = 2  # errors a reply
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Example:
 
     app: str
     group: str
-    sort: str  # "right", "planted" or "natural"
+    sort: str  # "right", "planted", "self-planted" or "natural"
     rows: list[Row]
     text: str
     label: dict | None = None
@@ -65,7 +69,7 @@ def choices(app, fit):
 def examples(app, fit):
     found = []
     for reply in replies(app):
-        rows = _rows(reply, reply.text, fit)
+        rows, candidates = _rows(reply, reply.text, fit)
         if reply.is_right:
             # Where nobody has looked, what the grammar is sure of may well be a natural error.
             kept = [row for row in rows if app.is_read or not row.features.get("undoubted")]
@@ -74,8 +78,11 @@ def examples(app, fit):
             kept = [row for row in rows if any(overlaps(row, e["start"], e["end"]) for e in errors)]
             found.append(Example(app.id, app.group, "natural", kept, reply.text, errors[0]))
         for label, text, end in reply.planted():
-            kept = [row for row in _rows(reply, text, fit) if overlaps(row, label["start"], end)]
+            kept = [row for row in _rows(reply, text, fit)[0] if overlaps(row, label["start"], end)]
             found.append(Example(app.id, app.group, "planted", kept, text, label))
+        for start, words, text in _self_planted(reply, candidates) if app.is_long else ():
+            kept = [row for row in _rows(reply, text, fit)[0] if overlaps(row, start, start + len(words))]
+            found.append(Example(app.id, app.group, "self-planted", kept, text))
     return found
 
 
@@ -107,7 +114,7 @@ def _rows(reply, text, fit):
     proposer = Proposer(context, fit)
     candidates = [candidate for unit in _units(text) for candidate in proposer.propose(unit)]
     proposer.reconsider(candidates, ())
-    return [
+    rows = [
         Row(
             {name: float(value) for name, value in each.features.items() if value},
             each.wording,
@@ -120,3 +127,25 @@ def _rows(reply, text, fit):
         for each in candidates
         if each.differs
     ]
+    return rows, candidates
+
+
+def _self_planted(reply, candidates):
+    """In long replies few claims are labelled, but a value that matches its best-fitting fact labels itself."""
+    chance = random.Random(f"{reply.app.id} {reply.index}")
+    sure = [each for each in candidates if each.agrees and each.claim and each.if_wrong and _is_sure(each)]
+    for each in chance.sample(sure, min(len(sure) // 2, SELF_PLANTED)) if reply.is_right else ():
+        if options := list(wrong_wordings(each.claim, each.facts[0])):
+            words = chance.choice(options)
+            yield (
+                each.claim.start,
+                words,
+                reply.text[: each.claim.start] + words + reply.text[each.claim.end :],
+            )
+
+
+def _is_sure(candidate):
+    has = candidate.if_wrong.features.get
+    return candidate.if_wrong.is_undoubted or (
+        has("fit_share", 0) > 0.7 and has("fit", 0) > 0 and not has("mood")
+    )

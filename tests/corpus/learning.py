@@ -33,6 +33,21 @@ TREES = {
 }
 ROUNDS = 220
 RAISING = (WORDING, "undoubted", "fit", "fit_share", "lead_over_agreeing", "held_before", "was_true")
+# In log odds. The grammar's doubts were each made for a kind of sentence that the corpus may lack.
+PRIOR = {
+    "undoubted": 2.0,
+    "not_put_as_true": -2.5,
+    "field_unclear": -0.5,
+    "in_a_range": -2.0,
+    "in_a_series": -2.0,
+}
+PRIOR |= dict.fromkeys(
+    ("asked_for", "follows_from_others", "describes_as_it_was", "thing_of_another_kind"), -2.5
+)
+PRIOR |= dict.fromkeys(("later_explained", "later_misread"), -4.0) | {
+    "later_proposed": -3.0,
+    "name_too_far": -1.5,
+}
 LOWERING = (
     "leftovers",
     "leftovers_before",
@@ -80,12 +95,18 @@ class Learner:
         self.vectorizer = DictVectorizer(sparse=False, dtype=np.float32)
         rows = zip(self.rows, unseen, strict=True)
         self.matrix = self.vectorizer.fit_transform(row.features | {WORDING: odds} for row, odds in rows)
-        raw = self._across_folds(
+        self.start = np.array(
+            [sum(w for name, w in PRIOR.items() if name in row.features) for row in self.rows]
+        )
+        raw = self.start + self._across_folds(
             lambda train, test: self._boost(train).predict(self.matrix[test], raw_score=True)
         )
         scaling = LogisticRegression(C=100).fit(raw[:, None], self.wrong, sample_weight=self.natural_mix)
         self.slope, self.offset = float(scaling.coef_[0, 0]), float(scaling.intercept_[0])
         self.scores = expit(raw * self.slope + self.offset)
+
+    def prior(self):
+        return {name: round(weight * self.slope, 3) for name, weight in PRIOR.items()}
 
     def trees(self):
         self.booster = self._boost(np.ones(len(self.rows), bool))
@@ -109,10 +130,19 @@ class Learner:
 
     def _boost(self, chosen):
         signs = [
-            1 if name in RAISING else -1 if name in LOWERING or name.startswith("later_") else 0
+            1
+            if name in RAISING
+            else -1
+            if name in LOWERING or PRIOR.get(name, 0) < 0 or name.startswith("later_")
+            else 0
             for name in self.vectorizer.feature_names_
         ]
-        data = lightgbm.Dataset(self.matrix[chosen], self.wrong[chosen], weight=self.weights[chosen])
+        data = lightgbm.Dataset(
+            self.matrix[chosen],
+            self.wrong[chosen],
+            weight=self.weights[chosen],
+            init_score=self.start[chosen],
+        )
         return lightgbm.train(TREES | {"monotone_constraints": signs}, data, ROUNDS)
 
     def _learn_wording(self):
@@ -142,4 +172,4 @@ class Learner:
 def _weight(example, costs):
     if example.sort == "right":
         return costs.get(example.group, 1.0)
-    return (3.0 if example.sort == "natural" else 0.5) / len(example.rows)
+    return {"natural": 3.0, "planted": 0.5, "self-planted": 0.3}[example.sort] / len(example.rows)

@@ -21,6 +21,7 @@ Tree = Any
 class Model:
     fit: Mapping[str, float]  # ranks the facts that a value may be about
     wording: Mapping[str, float]
+    prior: Mapping[str, float]  # what the trees start from, and keep to where the corpus is silent
     trees: list[Tree]  # their sum is in log odds
     plain: float  # the score of a plain statement, which the trees can only raise
     likely: float  # the least score of each certainty
@@ -34,7 +35,8 @@ class Model:
         """The chance that it is a mistake, in traffic where one reply in ten has one."""
         if candidate.source == "extension":
             return 1.0  # it has the transcript's own proof
-        get, total = self._features(candidate).get, 0.0
+        get = self._features(candidate).get
+        total = sum([weight for name, weight in self.prior.items() if get(name)])
         for node in self.trees:
             while type(node) is list:
                 node = node[3] if get(node[0], 0) <= node[1] else node[4]
@@ -43,7 +45,10 @@ class Model:
 
     def contributions(self, candidate: Candidate) -> dict[str, float]:
         """By how much each feature moved the log odds, along the paths taken."""
-        features, moved = self._features(candidate), defaultdict[str, float](float)
+        features = self._features(candidate)
+        moved = defaultdict(
+            float, {name: weight for name, weight in self.prior.items() if features.get(name)}
+        )
         for node in self.trees:
             while type(node) is list:
                 child = node[3] if features.get(node[0], 0) <= node[1] else node[4]

@@ -44,7 +44,8 @@ def of_place(
         "has_arithmetic": not _ARITHMETIC.isdisjoint(words),
         "is_a_rate": clause.word(last + 1) in ("per", "each", "a")
         or (clause.word(last + 1) == "/" and clause.word(last + 2).isalpha()),
-        "in_a_range": any(_joins_numbers(clause, n) for n in (first - 1, last + 1)),
+        "in_a_range": any(_joins_numbers(clause, n, "-", "to", "or") for n in (first - 1, last + 1)),
+        "in_a_series": any(_joins_numbers(clause, n, ",") for n in (first - 1, last + 1)),
         "sentence_length": len(words),
         "sentences_before": len(reply.passages) - 1,
         "state_just_changed": context.was_just_written,
@@ -94,7 +95,8 @@ def _role(mention: Mention) -> str:
     return "<key>" if mention.fields else "<record>" if mention.things or mention.kinds else ""
 
 
-def _joins_numbers(clause: Clause, index: int) -> bool:
-    if clause.word(index) not in ("-", "to", "or") or not 0 < index < len(clause.mentions) - 1:
+def _joins_numbers(clause: Clause, index: int, *joins: str) -> bool:
+    if clause.word(index) not in joins or not 0 < index < len(clause.mentions) - 1:
         return False
-    return all(clause.mentions[n].values for n in (index - 1, index + 1))
+    left, right = (clause.mentions[n].values for n in (index - 1, index + 1))
+    return bool(left and right) and left[0].type == right[0].type and type(left[0].data) is not tuple

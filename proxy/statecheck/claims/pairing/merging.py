@@ -29,7 +29,7 @@ def merge_pairing(passage: Passage, pairing: Pairing, candidates: Sequence[Candi
     stated = next((each for each in here if each.claim and (each.agrees or each.differs)), None)
     if stated is not None and stated.differs:
         own = next((pair for pair in pairing.pairs if pair.fact in stated.facts and not pair.agrees), None)
-        if stated.doubts and not top.agrees and own is not top:
+        if stated.doubts and rival is top and own is not top:
             _contradict(stated, pairing, top)
         elif (pair := own or pairing.best(agreeing=False)) is not None:
             stated.features |= _features(pairing, pair) | {"readers_concur": pair is own}
@@ -72,8 +72,8 @@ def merge_pairing(passage: Passage, pairing: Pairing, candidates: Sequence[Candi
 
 
 def _is_in_question(pairing: Pairing) -> bool:
-    """No wording makes a claim of a quotation or an example."""
-    return pairing.span.clause.moods[pairing.span.first] < Mood.QUOTED
+    """No wording makes a claim of a condition, a question, a quotation or an example."""
+    return pairing.span.clause.moods[pairing.span.first] < Mood.CONDITION
 
 
 def _contradict(candidate: Candidate, pairing: Pairing, pair: Pair, counterfactual: bool = False) -> None:

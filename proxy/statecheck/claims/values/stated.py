@@ -38,9 +38,8 @@ class StatedValues:
 
     def propose(self, claim: Claim, passage: Passage) -> Candidate:
         candidate = Candidate(passage, claim.start, claim.end, "", claim)
-        if claim.mood is Mood.QUOTED or (
-            claim.mood >= Mood.PAST and not any(f.declared or f.fixed for f in claim.fields)
-        ):
+        is_described = any(field.declared or field.fixed for field in claim.fields)
+        if claim.mood is Mood.QUOTED or (claim.mood >= Mood.CONDITION and not is_described):
             candidate.reason = MOOD_REASONS[claim.mood]
             return candidate
         bound = self.binder.bind(claim, passage)
@@ -88,6 +87,11 @@ class StatedValues:
         for name, reason in doubts_about(suspect) if candidate.asserted or not is_unknowable else ():
             if not is_unknowable or name in _OF_WORDING:
                 candidate.doubt(name, reason)
+        if "not_put_as_true" in candidate.features and (
+            claim.mood >= Mood.CONDITION or (claim.mood is Mood.PAST and suspect.was_true)
+        ):
+            candidate.withdraw(MOOD_REASONS[claim.mood])
+            return
         if is_unknowable:
             candidate.reason, candidate.explicit = next(iter(candidate.doubts), UNKNOWN_TRUTH), True
             return

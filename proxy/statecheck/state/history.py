@@ -42,11 +42,21 @@ class Version(NamedTuple):
     stamp: Stamp
 
 
+class _Appends(NamedTuple):
+    """The run of appends with which a chain begins."""
+
+    latest: Write
+    by_position: dict[int, Write]
+    before: Write | None
+
+
 class History:
-    __slots__ = ("_count", "_horizons", "_latest", "dropped_until")
+    __slots__ = ("_appends", "_count", "_horizons", "_last_turn", "_latest", "dropped_until")
 
     def __init__(self) -> None:
         self._latest: dict[Path, Write] = {}
+        self._appends: dict[Path, _Appends] = {}  # worked out on demand
+        self._last_turn: int | None = None  # likewise
         self._count = 0
         # For each chain whose older writes were left out of a snapshot, the order of the oldest one kept.
         self._horizons: dict[Path, int] = {}
@@ -81,7 +91,13 @@ class History:
     @property
     def last_turn(self) -> int:
         """The turn of the latest write; -1 if there was none."""
-        return max((write.stamp.turn for write in self._latest.values()), default=-1)
+        if self._last_turn is None:
+            self._last_turn = max((write.stamp.turn for write in self._latest.values()), default=-1)
+        return self._last_turn
+
+    def is_written(self, path: Path) -> bool:
+        """Whether an event wrote this very path, and not only something around it."""
+        return path in self._latest
 
     def floor(self, path: Path) -> int:
         """The last event whose writes at, above or inside `path` may not be kept; 0 if all are."""
@@ -119,14 +135,16 @@ class History:
 
     def record(self, path: Path, stamp: Stamp, value: Json) -> None:
         self._count += 1
+        self._last_turn = None
         self._latest[path] = Write(self._count, stamp, value, self._latest.get(path))
 
     def versions(self, path: Path, current: Json) -> Iterator[Version]:
         """Each write of `path` or of something above it, newest first, with the value it left there."""
-        chains = [self._chain(path[:depth]) for depth in range(len(path) + 1)]
+        chains = [self._links(path, depth) for depth in range(len(path) + 1) if path[:depth] in self._latest]
+        links = chains[0] if len(chains) == 1 else heapq.merge(*chains, key=lambda link: -link[1].order)
         rebuilt, undone, rewritten = current, 0, False
         horizon = self.horizon(path) if self._horizons else 0
-        for depth, write in heapq.merge(*chains, key=lambda link: -link[1].order):
+        for depth, write in links:
             if write.order < horizon:
                 return
             edit = write.value
@@ -165,10 +183,29 @@ class History:
             yield run
 
     def _chain(self, path: Path) -> Iterator[tuple[int, Write]]:
-        write = self._latest.get(path)
+        return self._links(path, len(path))
+
+    def _links(self, path: Path, depth: int) -> Iterator[tuple[int, Write]]:
+        """The writes `depth` steps along `path`. An item of a list skips the latest appends of others."""
+        write = self._latest.get(path[:depth])
+        if write is not None and depth < len(path) and isinstance(write.value, ListEdit):
+            run = self._appends.get(path[:depth])
+            if run is None or run.latest is not write:
+                run = self._appends[path[:depth]] = _appends_from(write)
+            if (index := index_of(path[depth])) is not None and index in run.by_position:
+                yield depth, run.by_position[index]
+            write = run.before
         while write is not None:
-            yield len(path), write
+            yield depth, write
             write = write.previous
+
+
+def _appends_from(latest: Write) -> _Appends:
+    run: dict[int, Write] = {}
+    write: Write | None = latest
+    while write and isinstance(edit := write.value, ListEdit) and edit.added and edit.position not in run:
+        run[edit.position], write = write, write.previous
+    return _Appends(latest, run, write)
 
 
 def _undo(items: list[Json], edit: ListEdit) -> list[Json]:

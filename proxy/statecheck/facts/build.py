@@ -5,6 +5,7 @@ from itertools import islice
 
 from statecheck.facts.catalog import Catalog
 from statecheck.facts.entities import add_entities, link_entities
+from statecheck.facts.past import Pasts
 from statecheck.facts.stored import types_of
 from statecheck.facts.things import ANY_TYPE, Fact, Field, Thing
 from statecheck.ruleset.domain import FieldRule
@@ -19,6 +20,8 @@ from statecheck.text.wordlists import listed
 _NO_RULE = FieldRule()
 _NAMING_KEYS = listed("synonyms", "naming")
 _NOUN_AND_TAG = re.compile(r"[a-z]+ ([A-Z]\d*)")  # "gate B7" is also "B7"
+_CONTAINERS = (dict, list)
+_WORDY = (str, list, Missing, type(None))
 _REMEMBERED_VALUES = 200  # earlier values of a field that still count as words for it
 
 
@@ -33,7 +36,7 @@ def build_catalog(state: State, rules: Rules) -> Catalog:
 class _Builder:
     def __init__(self, catalog: Catalog, state: State) -> None:
         rules = catalog.rules
-        self._catalog, self._state = catalog, state
+        self._catalog, self._state, self._pasts = catalog, state, Pasts(state)
         self._homes = {rules.home(name): name for name, rule in rules.entities.items() if rule.inside is None}
         self._rules = [(paths.parse(path), rule) for path, rule in rules.fields.items()]
         # Paths that rules speak of have names even while their values are unknown.
@@ -59,23 +62,23 @@ class _Builder:
         return thing
 
     def _visit_member(self, thing: Thing, key: str, value: Json) -> None:
-        path, kind = (*thing.path, key), f"{thing.kind}/{key}"
+        path = (*thing.path, key)
         if path in self._homes:
             add_entities(self._catalog, self._state, self._homes[path], path, value)
+        elif not isinstance(value, _CONTAINERS):
+            self._add_field(thing, path, value)
         elif _is_collection(key, value):
             self._visit_collection(thing, key, value)
         elif isinstance(value, dict):
-            inner = self._visit_object(kind, path, value, thing)
+            inner = self._visit_object(f"{thing.kind}/{key}", path, value, thing)
             given = [form for name in self._rule_for(path).names for form in alternatives(name)]
             for name in (key, *given):
                 self._catalog.name_thing(inner, name)
             if stem(key) != key:
                 self._add_count(thing, key, value)
-        elif isinstance(value, list):
-            self._add_count(thing, key, value)
-            self._add_field(thing, key, value)
         else:
-            self._add_field(thing, key, value)
+            self._add_count(thing, key, value)
+            self._add_field(thing, path, value)
 
     def _visit_collection(self, owner: Thing, key: str, records: Json) -> None:
         kind = f"{owner.kind}/{key}/*"
@@ -110,11 +113,10 @@ class _Builder:
         field = self._catalog.field(thing.kind, key, "count", rule, *names)
         self._catalog.add_fact(Fact(thing, field, path, UNKNOWN if type(members) is Partial else members))
 
-    def _add_field(self, thing: Thing, key: str, value: Json) -> None:
-        path = (*thing.path, key)
-        rule = self._rule_for(path)
+    def _add_field(self, thing: Thing, path: Path, value: Json) -> None:
+        key, rule = path[-1], self._rule_for(path)
         earlier = []
-        if isinstance(value, str | list | Missing) or value is None:
+        if isinstance(value, _WORDY) and self._pasts.may_have_changed(thing, path):
             earlier = [version.value for version in islice(self._state.versions(path), 1, _REMEMBERED_VALUES)]
         for type_ in (rule.type,) if rule.type else _types(value, earlier):
             field = self._field(thing, key, type_, rule, isinstance(value, list))
@@ -123,6 +125,8 @@ class _Builder:
                 self._catalog.add_words(field, old)
 
     def _field(self, thing: Thing, key: str, type_: str, rule: FieldRule, is_list: bool) -> Field:
+        if known := self._catalog.fields.get((thing.kind, key, type_)):
+            return known
         owner = thing.path[-1] if thing.path else ""
         names = [_sayable(owner, key)]
         if owner.isalpha() and key.isalpha() and not thing.kind.endswith("*"):
@@ -135,7 +139,10 @@ class _Builder:
         )
 
     def _rule_for(self, path: Path) -> FieldRule:
-        return next((rule for pattern, rule in self._rules if paths.matches(path, pattern)), _NO_RULE)
+        for pattern, rule in self._rules:
+            if paths.matches(path, pattern):
+                return rule
+        return _NO_RULE
 
 
 def _types(value: Json, earlier: list[Json]) -> tuple[str, ...]:
@@ -151,10 +158,10 @@ def _types(value: Json, earlier: list[Json]) -> tuple[str, ...]:
 
 def _is_collection(key: str, value: Json) -> bool:
     """Whether `value` holds several records of one kind, as `orders` does."""
-    if not isinstance(value, list | dict) or not value:
+    if not value:
         return False
     members = value.values() if isinstance(value, dict) else value
-    records = [member for member in members if not isinstance(member, Missing)]
+    records = [member for member in members if type(member) is not Missing]
     if not all(isinstance(record, dict) for record in records):
         return False
     if not records:

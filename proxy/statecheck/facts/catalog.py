@@ -39,7 +39,7 @@ class Catalog:
         self.keyed: dict[Value, list[Thing]] = defaultdict(list)
         self.shapes: dict[str, set[str]] = defaultdict(set)  # the look of a text -> pools that have it
         self.complete_kinds: set[str] = set()  # of which every one is known
-        self._fields: dict[tuple[str, str, str], Field] = {}
+        self.fields: dict[tuple[str, str, str], Field] = {}
         self._pooled: set[tuple[str, str | int]] = set()
         self._filed: dict[tuple[str, str], list[list[Fact]]] = {}  # by pool and text: its lists of holders
         self.size = 0  # in facts
@@ -63,13 +63,13 @@ class Catalog:
 
     def field(self, kind: str, name: str, type_: str, rule: FieldRule, *names: str, **traits: Any) -> Field:
         """The one field of this kind, name and type. Its names enter the lexicon when it is first met."""
-        field = self._fields.get((kind, name, type_))
+        field = self.fields.get((kind, name, type_))
         if field is None:
             free_text = type_ in ("text", "name")
             pool = f"{type_}:{name}" if free_text else type_
             is_open = type_ in self.rules.types and self.rules.types[type_].open
             field = Field(kind, name, pool, rule, free_text=free_text or is_open, is_open=is_open, **traits)
-            self._fields[kind, name, type_] = field
+            self.fields[kind, name, type_] = field
             self.fields_of_type[pool].append(field)
             own, opposite = _field_phrases(names, rule.names, rule.opposites, type_ == "boolean")
             self.lexicon.add(own, "fields", field)

@@ -68,8 +68,7 @@ def amounts_of(action: DoneAction) -> Thing:
 
 
 def _numbers(thing: Thing) -> list[Fact]:
-    numbers = (fact for fact in thing.facts if is_number(fact.stored))
-    return [fact for fact in numbers if not (fact.field.declared or fact.field.identifies)]
+    return [f for f in thing.facts if not (f.field.declared or f.field.identifies) and is_number(f.stored)]
 
 
 def _quantity(record: Thing) -> Fact | None:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from statecheck.facts import computed
+from statecheck.facts.past import VERSIONS, Past, Pasts
 from statecheck.facts.stored import as_values, shape
 from statecheck.facts.things import Fact, Field, Thing
 from statecheck.privacy.secrets import is_private
@@ -26,7 +27,6 @@ Sort = Literal["number", "date", "time", "flag", "state", "name", "code"]
 
 _SORTS: dict[str, Sort] = {"date": "date", "time": "time", "boolean": "flag"}
 _SORTS |= dict.fromkeys(NUMERIC, "number")
-_VERSIONS = 12
 _LATEST_ACTIONS = 4
 _LATEST_NUMBERS = 30
 _LONGEST_TEXT = 400
@@ -45,14 +45,9 @@ class Column:
     words: set[Term] = dataclasses.field(default_factory=set)  # of its values, past or present
 
 
-class Past(NamedTuple):
-    values: list[Value]  # that it held before, latest first
-    turn: int  # in which it got its present value
-
-
 class WordIndex:
     def __init__(self, things: Iterable[Thing], state: State, rules: Rules) -> None:
-        self._state = state
+        self._pasts = Pasts(state)
         self.columns: dict[Field, Column] = {}
         self.of_sort: dict[Sort, list[Column]] = defaultdict(list)
         self.by_keyword: dict[str, list[Column]] = defaultdict(list)
@@ -63,7 +58,6 @@ class WordIndex:
         self.in_text: set[Term] = set()  # numbers and dates inside stored text
         self.gone: set[Term] = set()  # words of records that were taken out of a list
         self.changes: set[float] = set()  # by which numbers have moved
-        self._pasts: dict[Fact, Past] = {}
         for thing in things:
             self._add(thing)
             for fact, read in (*computed.totals(thing), *computed.remainders(thing)):
@@ -72,7 +66,7 @@ class WordIndex:
         for action in state.done_actions[-_LATEST_ACTIONS:]:
             if action.name not in rules.actions and not (action.path and is_private(rules, action.path)):
                 thing = computed.amounts_of(action)
-                self._pasts |= dict.fromkeys(thing.facts, Past([], action.stamp.turn))
+                self._pasts.known |= dict.fromkeys(thing.facts, Past([], action.stamp.turn))
                 self._add(thing)
         for column in self.columns.values():
             for sort in column.sorts:
@@ -81,12 +75,7 @@ class WordIndex:
         self.numbers = list(islice(numbers, _LATEST_NUMBERS))  # that a reply may have calculated with
 
     def past(self, fact: Fact) -> Past:
-        if (past := self._pasts.get(fact)) is None:
-            is_stored = not (fact.field.derived or fact.field.computed)
-            versions = list(islice(self._state.changes(fact.path), _VERSIONS)) if is_stored else []
-            values = [value for version in versions[1:] for value in as_values(fact.field, version.value)]
-            past = self._pasts[fact] = Past(values, versions[0].stamp.turn if versions else -1)
-        return past
+        return self._pasts.of(fact)
 
     def _add(self, thing: Thing) -> None:
         terms: set[Term] = set()
@@ -108,10 +97,11 @@ class WordIndex:
         column = self.columns.get(own) or self._add_column(own)
         terms: set[Term]
         if own.holds_words:
-            terms = {term for text in _texts(fact.stored) for term in self._add_text(column, text)}
-            column.words.update(terms)
-            if not own.declared:
-                column.words.update(word for old in self.past(fact).values for word in map(root, old.data))
+            terms = set()
+            for text in _texts(fact.stored):
+                terms.update(self._add_text(column, text))
+            for old in () if own.declared else self._pasts.values(fact):
+                column.words.update(map(root, old.data))
         else:
             terms = {term for value in as_values(own, fact.stored) for term in terms_of(value, own.unit)}
             self._note_changes(fact)
@@ -132,6 +122,7 @@ class WordIndex:
         column.shapes.add(shape(text))
         column.sorts.update(_sorts_of_text(text, column.field.name))
         terms = terms_of_text(text)
+        column.words.update(terms)
         for left, right in pairwise(terms) if " " in text and len(terms) <= _LONGEST_NAME else ():
             self.followers[left].add(right)
             self.leaders[right].add(left)
@@ -142,13 +133,13 @@ class WordIndex:
             return
         if is_number(fact.stored):
             later = fact.stored
-            for old in self.past(fact).values:
+            for old in self._pasts.values(fact):
                 for step in (later - old.data, fact.stored - old.data):
                     self.changes.add(float(abs(measures.in_major_units(step, fact.field.unit))))
                 later = old.data
-        elif fact.field.type == "count" and self.past(fact).values:
+        elif fact.field.type == "count" and self._pasts.values(fact):
             held = set(_texts(fact.stored, deep=True))
-            for version in islice(self._state.changes(fact.path), 1, _VERSIONS):
+            for version in islice(self._pasts.state.changes(fact.path), 1, VERSIONS):
                 gone = (text for text in _texts(version.value, deep=True) if text not in held)
                 self.gone.update(term for text in gone for term in terms_of_text(text))
 

@@ -1,11 +1,14 @@
 """Fills a catalog from a state, taking names from keys and types from values where rules are silent."""
 
 import re
+from functools import partial
 from itertools import islice
 
-from statecheck.facts.catalog import Catalog
+from statecheck.facts.catalog import Catalog, vocabulary
 from statecheck.facts.entities import add_entities, link_entities
+from statecheck.facts.index import Words
 from statecheck.facts.past import Pasts
+from statecheck.facts.segments import Records, Segment, Segments
 from statecheck.facts.stored import types_of
 from statecheck.facts.things import ANY_TYPE, Fact, Field, Thing
 from statecheck.ruleset.domain import FieldRule
@@ -25,17 +28,19 @@ _WORDY = (str, list, Missing, type(None))
 _REMEMBERED_VALUES = 200  # earlier values of a field that still count as words for it
 
 
-def build_catalog(state: State, rules: Rules) -> Catalog:
+def build_catalog(state: State, rules: Rules, segments: Segments | None = None) -> Catalog:
+    """With `segments` the result is the same, but records that earlier builds met cost less."""
     catalog = Catalog(rules, state)
-    builder = _Builder(catalog, state)
-    builder.visit_root()
+    catalog.lexicon.include(vocabulary(rules))
+    _Builder(catalog, state, segments).visit_root()
+    catalog.name_fields()
     link_entities(catalog)
     return catalog
 
 
 class _Builder:
-    def __init__(self, catalog: Catalog, state: State) -> None:
-        rules = catalog.rules
+    def __init__(self, catalog: Catalog, state: State, segments: Segments | None = None) -> None:
+        rules, self._segments = catalog.rules, segments
         self._catalog, self._state, self._pasts = catalog, state, Pasts(state)
         self._homes = {rules.home(name): name for name, rule in rules.entities.items() if rule.inside is None}
         self._rules = [(paths.parse(path), rule) for path, rule in rules.fields.items()]
@@ -64,7 +69,8 @@ class _Builder:
     def _visit_member(self, thing: Thing, key: str, value: Json) -> None:
         path = (*thing.path, key)
         if path in self._homes:
-            add_entities(self._catalog, self._state, self._homes[path], path, value)
+            is_keyed = self._catalog.rules.entities[self._homes[path]].key
+            self._add_run(thing, key, list(paths.expand(value, (ANY,) if is_keyed else (), path)))
         elif not isinstance(value, _CONTAINERS):
             self._add_field(thing, path, value)
         elif _is_collection(key, value):
@@ -86,14 +92,46 @@ class _Builder:
         self._add_count(owner, key, records)
         if type(records) is not Partial:
             self._catalog.complete_kinds.add(kind)
-        for step, record in paths.members(records):
-            path = (*owner.path, key, step)
+        path = (*owner.path, key)
+        self._add_run(owner, key, [((*path, step), record) for step, record in paths.members(records)])
+
+    def _add_run(self, owner: Thing, key: str, records: Records) -> None:
+        """The records under the owner's key: by way of segments, if there are enough for one."""
+        segments, catalog = self._segments, self._catalog
+        if segments is None or len(records) < segments.length:
+            self._add_records(owner, key, records)
+            return
+        scope = catalog.rules, owner.kind, type(paths.dig(owner.data, (key,)))
+        for start in range(0, len(records), segments.length):
+            run = records[start : start + segments.length]
+            segment = segments.get(scope, run, self._state.history, partial(self._segment, owner, key, run))
+            if catalog.can_include(segment.catalog):
+                catalog.include(segment.catalog, segment.words, {segment.owner: owner})
+            else:
+                self._add_records(owner, key, run)
+
+    def _segment(self, owner: Thing, key: str, records: Records) -> Segment:
+        # It outlives this state, and so holds only the sort of container that the records are in.
+        stand_in = Thing(owner.kind, owner.path, {key: type(paths.dig(owner.data, (key,)))()})
+        part, words = Catalog(self._catalog.rules, State()), Words({})
+        builder = _Builder(part, self._state)
+        builder._add_records(stand_in, key, records)
+        for thing in part.things.values():
+            words.add(thing, builder._pasts, part.rules)
+        return Segment(part, words, stand_in)
+
+    def _add_records(self, owner: Thing, key: str, records: Records) -> None:
+        if (entity := self._homes.get((*owner.path, key))) is not None:
+            add_entities(self._catalog, self._state, entity, records)
+            return
+        kind, is_keyed = f"{owner.kind}/{key}/*", isinstance(owner.data[key], dict)
+        for path, record in records:
             if isinstance(record, dict):
                 thing = self._visit_object(kind, path, record, owner)
             else:  # deleted or forgotten, and named so that it is not taken for another
                 thing = self._catalog.add_thing(kind, path, record, owner)
-            if isinstance(records, dict):
-                self._catalog.name_thing(thing, _sayable(key, step))
+            if is_keyed:
+                self._catalog.name_thing(thing, _sayable(key, path[-1]))
             for name, value in paths.members(record):
                 if (name in _NAMING_KEYS or name == f"{stem(key)}_id") and type(value) in (str, int):
                     self._name_by_value(thing, _sayable(key, str(value)))

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-from statecheck.facts.index import WordIndex
+from statecheck.facts.index import WordIndex, Words
 from statecheck.facts.lexicon import Lexicon, phrases_in_rules, phrases_of
+from statecheck.facts.postings import Postings, Twins
 from statecheck.facts.stored import as_values, index_key, shape
 from statecheck.facts.things import Fact, Field, Thing
 from statecheck.ruleset.domain import FieldRule
@@ -31,29 +33,76 @@ class Catalog:
 
     def __init__(self, rules: Rules, state: State) -> None:
         self.rules, self._state = rules, state
-        self.lexicon = _vocabulary(rules).copy()
+        self._twins: Twins = {}
+        self.lexicon = Lexicon(self._twins)
         self.things: dict[Path, Thing] = {}
         self.of_kind: dict[str, list[Thing]] = defaultdict(list)
         self.fields_of_type: dict[str, list[Field]] = defaultdict(list)
-        self.holders: dict[Value, list[Fact]] = defaultdict(list)
+        self.holders: Postings[Value, Fact] = Postings(self._twins)
         self.keyed: dict[Value, list[Thing]] = defaultdict(list)
         self.shapes: dict[str, set[str]] = defaultdict(set)  # the look of a text -> pools that have it
         self.complete_kinds: set[str] = set()  # of which every one is known
         self.fields: dict[tuple[str, str, str], Field] = {}
+        self.stands_alone = True  # nothing in it was worked out from other records
+        self._contents: list[Thing | Words] = []  # in order; a segment's words stand for its things
+        self._field_names: dict[Field, tuple[str, ...]] = {}
         self._pooled: set[tuple[str, str | int]] = set()
         self._filed: dict[tuple[str, str], list[list[Fact]]] = {}  # by pool and text: its lists of holders
         self.size = 0  # in facts
 
     @cached_property
     def index(self) -> WordIndex:
-        return WordIndex(self.things.values(), self._state, self.rules)
+        # It adds twins of its own, and two threads may each make one.
+        return WordIndex(self._contents, dict(self._twins), self._state, self.rules)
 
     def add_thing(self, kind: str, path: Path, data: Json, parent: Thing | None) -> Thing:
-        thing = self.things[path] = Thing(kind, path, data, parent)
-        self.of_kind[kind].append(thing)
-        if parent is not None:
-            parent.children.append(thing)
+        thing = self._place(Thing(kind, path, data, parent))
+        self._contents.append(thing)
         return thing
+
+    def _place(self, thing: Thing) -> Thing:
+        self.things[thing.path] = thing
+        self.of_kind[thing.kind].append(thing)
+        if thing.parent is not None:
+            thing.parent.children.append(thing)
+        return thing
+
+    def can_include(self, part: "Catalog") -> bool:
+        """A field takes its rule from the first record that has it, which may lie before the part."""
+        shared = ((self.fields[key], field) for key, field in part.fields.items() if key in self.fields)
+        return part.stands_alone and all(_traits(own) == _traits(field) for own, field in shared)
+
+    def include(self, part: "Catalog", words: Words, owners: Twins) -> None:
+        """As if the part's records were added one by one.
+
+        Things and facts point into the rest of their state, so each gets a twin. Their words are shared.
+        """
+        twins = self._twins
+        twins |= owners
+        for key, field in part.fields.items():
+            own = self.fields.get(key) or self._add_field(
+                key, replace(field, facts=[]), part._field_names[field]
+            )
+            own.is_list |= field.is_list and field.declared
+            twins[field] = own
+        for thing in part.things.values():
+            twin = Thing(thing.kind, thing.path, thing.data, twins.get(thing.parent), key=thing.key)
+            twins[thing] = self._place(twin)
+            for fact in thing.facts:
+                twins[fact] = copy = Fact(twin, twins[fact.field], fact.path, fact.stored, fact.qualifier)
+                twin.facts.append(copy)
+        for field in part.fields.values():
+            twins[field].facts += map(twins.get, field.facts)
+        for value, things in part.keyed.items():
+            self.keyed[value] += map(twins.__getitem__, things)
+        for look, pools in part.shapes.items():
+            self.shapes[look] |= pools
+        self.lexicon.include(part.lexicon)
+        self.holders.include(part.holders)
+        self._filed.clear()  # those lists come before the part's
+        self.complete_kinds |= part.complete_kinds
+        self._contents.append(words)
+        self.size += part.size
 
     def name_thing(self, thing: Thing, name: str) -> None:
         self.lexicon.add(phrases_of(name), "things", thing)
@@ -62,19 +111,28 @@ class Catalog:
         self.lexicon.add(phrases_in_rules(names), "kinds", kind)
 
     def field(self, kind: str, name: str, type_: str, rule: FieldRule, *names: str, **traits: Any) -> Field:
-        """The one field of this kind, name and type. Its names enter the lexicon when it is first met."""
+        """The one field of this kind, name and type. It keeps the names with which it is first met."""
         field = self.fields.get((kind, name, type_))
         if field is None:
             free_text = type_ in ("text", "name")
             pool = f"{type_}:{name}" if free_text else type_
             is_open = type_ in self.rules.types and self.rules.types[type_].open
             field = Field(kind, name, pool, rule, free_text=free_text or is_open, is_open=is_open, **traits)
-            self.fields[kind, name, type_] = field
-            self.fields_of_type[pool].append(field)
-            own, opposite = _field_phrases(names, rule.names, rule.opposites, type_ == "boolean")
+            self._add_field((kind, name, type_), field, names)
+        return field
+
+    def _add_field(self, key: tuple[str, str, str], field: Field, names: tuple[str, ...]) -> Field:
+        self.fields[key], self._field_names[field] = field, names
+        self.fields_of_type[field.type].append(field)
+        return field
+
+    def name_fields(self) -> None:
+        for field, names in self._field_names.items():
+            own, opposite = _field_phrases(
+                names, field.rule.names, field.rule.opposites, field.type == "boolean"
+            )
             self.lexicon.add(own, "fields", field)
             self.lexicon.add(opposite, "opposites", field)
-        return field
 
     def add_fact(self, fact: Fact) -> None:
         field, stored = fact.field, fact.stored
@@ -85,7 +143,7 @@ class Catalog:
             return
         filed = self._filed.get((field.type, stored)) if type(stored) is str else None
         if filed is None:
-            filed = [self.holders[index_key(value)] for value in as_values(field, stored)]
+            filed = [self.holders.tail[index_key(value)] for value in as_values(field, stored)]
             self.add_words(field, stored)
             if type(stored) is str:
                 self._filed[field.type, stored] = filed
@@ -119,10 +177,14 @@ class Catalog:
         return new
 
 
+def _traits(field: Field) -> tuple[object, ...]:
+    return field.rule, field.declared, field.identifies
+
+
 @lru_cache(maxsize=8)
-def _vocabulary(rules: Rules) -> Lexicon:
+def vocabulary(rules: Rules) -> Lexicon:
     """The words that mean something whatever the state."""
-    lexicon = Lexicon()
+    lexicon = Lexicon({})
     for name, rule in rules.types.items():
         for stored, synonyms in rule.values.items():
             for text in (stored, *(choice for synonym in synonyms for choice in alternatives(synonym))):

@@ -67,6 +67,11 @@ def amounts_of(action: DoneAction) -> Thing:
     return thing
 
 
+def restated(fact: Fact, thing: Thing) -> Fact:
+    """The same total or remainder, as a fact of `thing`."""
+    return _fact(thing, fact.field.name, fact.path, fact.stored)
+
+
 def _numbers(thing: Thing) -> list[Fact]:
     return [f for f in thing.facts if not (f.field.declared or f.field.identifies) and is_number(f.stored)]
 

@@ -27,6 +27,7 @@ class Calculator:
     ) -> None:
         self.catalog, self._state, self._now, self._functions = catalog, state, now, functions or {}
         self.read: set[Path] = set()  # the stored values that expressions have used
+        self.has_listed = False  # whether an expression has asked for every thing of a kind
         self._members: dict[tuple[Thing, str], Json] = {}
 
     def begin(self, read: set[Path]) -> None:
@@ -84,6 +85,7 @@ class Calculator:
 
     def _lookup(self, thing: Thing, name: str) -> Json:
         if name == "every()":
+            self.has_listed = True
             return lambda kind: [View(self, other) for other in self.catalog.of_kind.get(kind, ())]
         if name.endswith("()"):
             return self._functions.get(name, UNKNOWN)

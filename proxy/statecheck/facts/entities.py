@@ -1,6 +1,6 @@
 """Adds the entities that rules describe to a catalog."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -62,9 +62,9 @@ def _columns(kind: str, entity: EntityRule) -> Iterator[_Column]:
         yield _Column(name, rule, type_, places, is_plain, name in entity.key)
 
 
-def add_entities(catalog: Catalog, state: State, kind: str, home: Path, records: Json) -> None:
-    keyed, reader = catalog.rules.entities[kind].key, _Reader(catalog)
-    for path, record in paths.expand(records, (ANY,) if keyed else (), home):
+def add_entities(catalog: Catalog, state: State, kind: str, records: Iterable[tuple[Path, Json]]) -> None:
+    reader = _Reader(catalog)
+    for path, record in records:
         if isinstance(record, dict):
             reader.add(kind, path, record, None)
             for version in islice(state.versions(path), 1, _REMEMBERED_VERSIONS):
@@ -133,6 +133,7 @@ class _Reader:
                 fact = Fact(thing, self._field(thing.kind, name, rule, type_), (*thing.path, name), UNKNOWN)
                 if fact.field.is_indexed:  # these also serve to name the thing
                     fact.stored = self._calculator.readings(fact)
+                    self._catalog.stands_alone &= not self._calculator.has_listed
                 yield column, fact
 
     def _stored_facts(self, thing: Thing, column: _Column, places: Path) -> Iterator[Fact]:

@@ -10,6 +10,7 @@ from typing import Literal
 
 from statecheck.facts import computed
 from statecheck.facts.past import VERSIONS, Past, Pasts
+from statecheck.facts.postings import Postings, Twins
 from statecheck.facts.stored import as_values, shape
 from statecheck.facts.things import Fact, Field, Thing
 from statecheck.privacy.secrets import is_private
@@ -45,53 +46,62 @@ class Column:
     words: set[Term] = dataclasses.field(default_factory=set)  # of its values, past or present
 
 
-class WordIndex:
-    def __init__(self, things: Iterable[Thing], state: State, rules: Rules) -> None:
-        self._pasts = Pasts(state)
+class Words:
+    """The words of some things. It keeps nothing else of their state."""
+
+    def __init__(self, twins: Twins) -> None:
+        self._twins = twins
         self.columns: dict[Field, Column] = {}
-        self.of_sort: dict[Sort, list[Column]] = defaultdict(list)
         self.by_keyword: dict[str, list[Column]] = defaultdict(list)
-        self.things: dict[Term, list[Thing]] = defaultdict(list)  # that the term helps to pick out
-        self.holders: dict[Term, list[Fact]] = defaultdict(list)
+        self.things: Postings[Term, Thing] = Postings(twins)  # that the term helps to pick out
+        self.holders: Postings[Term, Fact] = Postings(twins)
         self.followers: dict[str, set[str]] = defaultdict(set)  # the next word, in a stored name
         self.leaders: dict[str, set[str]] = defaultdict(set)
         self.in_text: set[Term] = set()  # numbers and dates inside stored text
         self.gone: set[Term] = set()  # words of records that were taken out of a list
         self.changes: set[float] = set()  # by which numbers have moved
-        for thing in things:
-            self._add(thing)
-            for fact, read in (*computed.totals(thing), *computed.remainders(thing)):
-                if not any(is_private(rules, each.path) for each in read):
-                    self._add_fact(fact)
-        for action in state.done_actions[-_LATEST_ACTIONS:]:
-            if action.name not in rules.actions and not (action.path and is_private(rules, action.path)):
-                thing = computed.amounts_of(action)
-                self._pasts.known |= dict.fromkeys(thing.facts, Past([], action.stamp.turn))
-                self._add(thing)
-        for column in self.columns.values():
-            for sort in column.sorts:
-                self.of_sort[sort].append(column)
-        numbers = (term for term in reversed(self.holders) if isinstance(term, float) and 0 < term < 1e30)
-        self.numbers = list(islice(numbers, _LATEST_NUMBERS))  # that a reply may have calculated with
 
-    def past(self, fact: Fact) -> Past:
-        return self._pasts.of(fact)
+    def add(self, thing: Thing, pasts: Pasts, rules: Rules) -> None:
+        self._add_stored(thing, pasts)
+        for fact, read in (*computed.totals(thing), *computed.remainders(thing)):
+            if not any(is_private(rules, each.path) for each in read):
+                self._add_fact(fact, pasts)
 
-    def _add(self, thing: Thing) -> None:
+    def include(self, other: "Words") -> None:
+        """As if the twins of the other's things were added."""
+        twins = self._twins
+        for field, theirs in other.columns.items():
+            if field.computed:  # which no catalog holds
+                twins[field.facts[0]] = fact = computed.restated(field.facts[0], twins[field.facts[0].thing])
+                twins[field] = fact.field
+            column = self.columns.get(twins[field]) or self._add_column(twins[field])
+            column.sorts |= theirs.sorts
+            column.shapes |= theirs.shapes
+            column.words |= theirs.words
+        for own, given in ((self.followers, other.followers), (self.leaders, other.leaders)):
+            for word, neighbours in given.items():
+                own[word] |= neighbours
+        self.things.include(other.things)
+        self.holders.include(other.holders)
+        self.in_text |= other.in_text
+        self.gone |= other.gone
+        self.changes |= other.changes
+
+    def _add_stored(self, thing: Thing, pasts: Pasts) -> None:
         terms: set[Term] = set()
         if thing.kind.endswith("*") and paths.index_of(thing.path[-1]) is None:
             terms.update(terms_of_text(thing.path[-1]))
         for fact in thing.facts:
-            terms.update(self._add_fact(fact))
+            terms.update(self._add_fact(fact, pasts))
         for term in terms:
-            self.things[term].append(thing)
+            self.things.tail[term].append(thing)
         for _, value in paths.members(thing.data):
             if isinstance(value, str) and not value.isalpha():
                 self.in_text.update(literals_in(value[:_LONGEST_TEXT]))
             elif isinstance(value, list):
                 self.in_text.update(abs(float(item)) for item in value if is_number(item))
 
-    def _add_fact(self, fact: Fact) -> set[Term]:
+    def _add_fact(self, fact: Fact, pasts: Pasts) -> set[Term]:
         """Returns the terms of its value."""
         own = fact.field
         column = self.columns.get(own) or self._add_column(own)
@@ -100,13 +110,15 @@ class WordIndex:
             terms = set()
             for text in _texts(fact.stored):
                 terms.update(self._add_text(column, text))
-            for old in () if own.declared else self._pasts.values(fact):
+            for old in () if own.declared else pasts.values(fact):
                 column.words.update(map(root, old.data))
         else:
-            terms = {term for value in as_values(own, fact.stored) for term in terms_of(value, own.unit)}
-            self._note_changes(fact)
+            terms = set()
+            for value in as_values(own, fact.stored):
+                terms.update(terms_of(value, own.unit))
+            self._note_changes(fact, pasts)
         for term in terms:
-            self.holders[term].append(fact)
+            self.holders.tail[term].append(fact)
         return set() if own.type == "count" else terms
 
     def _add_column(self, own: Field) -> Column:
@@ -128,20 +140,45 @@ class WordIndex:
             self.leaders[right].add(left)
         return terms
 
-    def _note_changes(self, fact: Fact) -> None:
+    def _note_changes(self, fact: Fact, pasts: Pasts) -> None:
         if fact.field.declared or fact.field.computed:
             return
         if is_number(fact.stored):
             later = fact.stored
-            for old in self._pasts.values(fact):
+            for old in pasts.values(fact):
                 for step in (later - old.data, fact.stored - old.data):
                     self.changes.add(float(abs(measures.in_major_units(step, fact.field.unit))))
                 later = old.data
-        elif fact.field.type == "count" and self._pasts.values(fact):
+        elif fact.field.type == "count" and pasts.values(fact):
             held = set(_texts(fact.stored, deep=True))
-            for version in islice(self._pasts.state.changes(fact.path), 1, VERSIONS):
+            for version in islice(pasts.state.changes(fact.path), 1, VERSIONS):
                 gone = (text for text in _texts(version.value, deep=True) if text not in held)
                 self.gone.update(term for text in gone for term in terms_of_text(text))
+
+
+class WordIndex(Words):
+    def __init__(self, contents: Iterable[Thing | Words], twins: Twins, state: State, rules: Rules) -> None:
+        super().__init__(twins)
+        self._pasts = pasts = Pasts(state)
+        for each in contents:
+            if isinstance(each, Words):
+                self.include(each)
+            else:
+                self.add(each, pasts, rules)
+        for action in state.done_actions[-_LATEST_ACTIONS:]:
+            if action.name not in rules.actions and not (action.path and is_private(rules, action.path)):
+                thing = computed.amounts_of(action)
+                pasts.known |= dict.fromkeys(thing.facts, Past([], action.stamp.turn))
+                self._add_stored(thing, pasts)
+        self.of_sort: dict[Sort, list[Column]] = defaultdict(list)
+        for column in self.columns.values():
+            for sort in column.sorts:
+                self.of_sort[sort].append(column)
+        numbers = (term for term in reversed([*self.holders]) if isinstance(term, float) and 0 < term < 1e30)
+        self.numbers = list(islice(numbers, _LATEST_NUMBERS))  # that a reply may have calculated with
+
+    def past(self, fact: Fact) -> Past:
+        return self._pasts.of(fact)
 
 
 def terms_of(value: Value, unit: str = "") -> tuple[Term, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from statecheck.facts.postings import Postings, Twins
 from statecheck.facts.things import Field, Thing
 from statecheck.text.literals import Value
 from statecheck.text.tokens import Phrase, alternatives, spellings
@@ -12,8 +13,6 @@ from statecheck.text.tokens import Phrase, alternatives, spellings
 _LONGEST_PHRASE = 12
 
 Role = Literal["values", "fields", "opposites", "kinds", "things"]
-# A role, what plays it, and the phrase's earlier meanings, which copies of a lexicon share.
-_Meaning = tuple[Role, Any, "_Meaning | None"]
 
 
 class Senses(NamedTuple):
@@ -29,23 +28,28 @@ class Senses(NamedTuple):
 class Lexicon:
     """A reply uses few of a state's phrases, so adding is cheap and senses are gathered on demand."""
 
-    def __init__(self) -> None:
-        self._meanings: dict[Phrase, _Meaning] = {}
+    def __init__(self, twins: Twins) -> None:
+        self._twins = twins
+        self._meanings: Postings[Phrase, tuple[Role, Any]] = Postings()
         self._gathered: dict[Phrase, Senses] = {}
         self.longest: dict[str, int] = {}  # by first word
         self.capitals: dict[str, tuple[Value, ...]] = {}  # SEA is a place only in capitals
         self.patterns: dict[str, re.Pattern[str]] = {}
 
-    def copy(self) -> "Lexicon":
-        twin = Lexicon()
-        twin._meanings, twin.longest = dict(self._meanings), dict(self.longest)
-        twin.capitals, twin.patterns = dict(self.capitals), dict(self.patterns)
-        return twin
+    def include(self, other: "Lexicon") -> None:
+        self._meanings.include(other._meanings)
+        shared = self.longest.keys() & other.longest.keys()
+        self.longest |= other.longest | {
+            word: max(self.longest[word], other.longest[word]) for word in shared
+        }
+        for text, values in other.capitals.items():
+            self.capitals[text] = tuple(dict.fromkeys((*self.capitals.get(text, ()), *values)))
+        self.patterns |= other.patterns
 
     def add(self, phrases: Iterable[Phrase], role: Role, meant: object) -> None:
-        meanings, longest = self._meanings, self.longest
+        meanings, longest, meaning = self._meanings.tail, self.longest, (role, meant)
         for form in phrases:
-            meanings[form] = role, meant, meanings.get(form)
+            meanings[form].append(meaning)
             if longest.get(form[0], 0) < len(form):
                 longest[form[0]] = len(form)
 
@@ -58,19 +62,17 @@ class Lexicon:
     def match(self, stems: Sequence[str], index: int) -> tuple[int, Senses | None]:
         """The length and senses of the longest phrase that starts at `index`."""
         for length in range(min(self.longest.get(stems[index], 0), len(stems) - index), 0, -1):
-            if (form := tuple(stems[index : index + length])) in self._meanings:
+            if self._meanings.get(form := tuple(stems[index : index + length])):
                 return length, self._gathered.get(form) or self._gather(form)
         return 1, None
 
     def _gather(self, form: Phrase) -> Senses:
-        newest_first: dict[Role, list[Any]] = {}
-        meaning: _Meaning | None = self._meanings[form]
-        while meaning is not None:
-            role, meant, meaning = meaning
-            newest_first.setdefault(role, []).append(meant)
+        by_role: dict[Role, list[Any]] = {}
+        for role, meant in self._meanings[form]:
+            by_role.setdefault(role, []).append(self._twins.get(meant, meant))
         found: dict[str, Any] = {
-            role: frozenset(each) if role == "kinds" else tuple(dict.fromkeys(reversed(each)))
-            for role, each in newest_first.items()
+            role: frozenset(each) if role == "kinds" else tuple(dict.fromkeys(each))
+            for role, each in by_role.items()
         }
         senses = self._gathered[form] = Senses(**found)
         return senses

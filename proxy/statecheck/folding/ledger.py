@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from statecheck.facts.build import build_catalog
 from statecheck.facts.catalog import Catalog
+from statecheck.facts.segments import Segments
 from statecheck.folding.watch import Watch
 from statecheck.ruleset.line_events import line_events
 from statecheck.ruleset.lines import Lines
@@ -88,6 +89,7 @@ class _RecentCatalogs:
 
 _EMPTY_CATALOG = 50  # what one weighs before it has any facts
 _RECENT = _RecentCatalogs(10_000)
+_SEGMENTS = Segments(100_000)
 
 
 class Ledger:
@@ -140,7 +142,7 @@ class Ledger:
             return self._origin.catalog
         with self._building:
             if (catalog := self._catalog()) is None:
-                catalog = build_catalog(self.state, self.rules)
+                catalog = build_catalog(self.state, self.rules, _SEGMENTS)
                 self._catalog = _RECENT.keep(catalog)
             return catalog
 

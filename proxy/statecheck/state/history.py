@@ -113,6 +113,11 @@ class History:
         writes = (self._latest.get(path[:depth]) for depth in range(len(path) + 1))
         return max((write.order for write in writes if write), default=0)
 
+    def reaching(self, path: Path) -> list[Write]:
+        """The last write at each step of `path` that bears on it. These settle all of its `versions`."""
+        depths = (depth for depth in range(len(path) + 1) if path[:depth] in self._latest)
+        return [link[1] for depth in depths if (link := next(self._links(path, depth), None))]
+
     def inside(self, path: Path) -> list[Path]:
         """The written paths below this one."""
         return [inner for inner in self._latest if inner != path and within(inner, path)]

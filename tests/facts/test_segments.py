@@ -185,3 +185,12 @@ def test_segments_beyond_the_limit_are_let_go(made):
     build_catalog(state, rules, segments)
     build_catalog(state, rules, segments)
     assert made.count(("cards", "CD1000")) == 2
+
+
+def test_the_same_records_with_another_past_are_indexed_again():
+    rules, segments, rng = Rules(), Segments(100_000, length=2), random.Random(0)
+    shared = read_tag(Tag(json.dumps([collection(rng, "cards")]).encode(), "events"))
+    for ledger in (Ledger(rules), after(Ledger(rules), [collection(rng, "cards")])):
+        ledger.apply(shared, "events")
+        catalog = build_catalog(ledger.state, rules, segments)
+        assert contents(catalog) == contents(build_catalog(ledger.state, rules))

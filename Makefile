@@ -5,13 +5,21 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format pins
+.PHONY: demo test lint format pins accuracy train
 
 demo: $(VENV)/.installed
 	@$(BIN)/statecheck demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# TAU_BENCH may name a folder of labelled tau-bench conversations; see docs/accuracy.md.
+accuracy: $(VENV)/.installed
+	@$(BIN)/python -m tests.corpus.accuracy $(if $(TAU_BENCH),--tau-bench '$(TAU_BENCH)')
+
+train: $(VENV)/.installed
+	$(INSTALL) --editable '.[train]'
+	$(BIN)/python -m tests.corpus.train $(if $(TAU_BENCH),--tau-bench '$(TAU_BENCH)')
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -26,7 +34,7 @@ format: $(VENV)/.installed-dev
 # Pin the newest releases that pyproject.toml allows.
 pins:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/python -m pip install --quiet --editable '.[dev]'
+	build/pins/bin/python -m pip install --quiet --editable '.[dev,train]'
 	build/pins/bin/python -m pip freeze --exclude-editable > constraints.txt
 
 # The target is pip, not python, so that a half-made environment is made again.

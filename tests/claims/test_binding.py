@@ -71,7 +71,7 @@ def test_one_price_for_several_things_may_be_their_sum(reply):
 
 
 def test_a_remark_or_a_verb_is_not_a_value():
-    ONE_RENTAL.assert_no_finding("There is a deposit. That is standard.")
+    ONE_RENTAL.assert_unread("There is a deposit. That is standard.")
     ONE_RENTAL.assert_catches("Rental R4417: this is a «standard|premium» rental.")
     orders = holding(orders={"A1001": {"status": "cancelled", "total": 80}})
     orders.assert_no_finding("The agent cancelled order A1001 ($80) and refunded it.")
@@ -96,4 +96,4 @@ VISITS = (
 )
 def test_an_entity_has_its_own_moment_and_leaves_other_fields_alone(reply):
     VISITS.assert_catches(reply)
-    VISITS.assert_no_finding("Please arrive at 2:15 PM for V2041. A reminder for V2041 goes out on May 4.")
+    VISITS.assert_unread("Please arrive at 2:15 PM for V2041. A reminder for V2041 goes out on May 4.")

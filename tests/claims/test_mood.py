@@ -46,6 +46,11 @@ def test_a_cue_reaches_no_further_than_its_own_words(reply):
     CART.assert_catches(reply)
 
 
+def test_the_grammar_reads_the_end_of_a_chain_and_what_a_question_takes_for_granted():
+    VARIABLES.assert_reads("x: 9 → 6 → «7|2»")
+    SHOP.assert_reads("Shall I extend your «overdue|active» rental R4417?")
+
+
 def test_a_present_verb_ends_a_past_aside():
     SHOP.assert_catches("The rental that you had before, R4417, is «overdue|active».")
 
@@ -59,7 +64,6 @@ def test_a_noun_that_could_be_a_verb_is_no_imperative():
     "Step 1: x = 9\nStep 2: x = 6\nStep 3: x = «7|2»",
     "Initially x = 1 and y = 1.\nAfter the swap, x = 4.\nFinally, x = «7|2» and y = 3.",
     "| Step | x | y |\n|---|---|---|\n| 1 | 9 | 9 |\n| 2 | 8 | 8 |\n\nSo x = 2 and y = «7|3».",
-    "x: 9 → 6 → «7|2»",
     "x = 1 + 1 = «7|2»",
 )
 def test_only_the_end_of_a_trace_counts(reply):
@@ -69,7 +73,6 @@ def test_only_the_end_of_a_trace_counts(reply):
 @each(
     "I can swap the Ladder (price: «$19|$17») for you.",
     "The Ladder's price was «$19|$17».",
-    "Shall I extend your «overdue|active» rental R4417?",
 )
 def test_what_is_fixed_or_taken_for_granted_is_checked_in_other_moods(reply):
     SHOP.assert_catches(reply)

@@ -57,6 +57,10 @@ class Reply:
             yield label, text, label["start"] + len(label["other"])
 
 
+def everything(folder=None):
+    return [*corpus(), *(tau_bench(folder) if folder else ())]
+
+
 def corpus():
     """A file's name begins with its group."""
     for file in sorted(APPS.glob("*-?.jsonl")):
@@ -100,7 +104,7 @@ def overlaps(found, start, end):
 
 @cache
 def _checker(pack):
-    return build_checker(load_rules(pack) if pack else Rules())
+    return build_checker(load_rules(pack) if pack else Rules(), "correct")
 
 
 def _labels(file):

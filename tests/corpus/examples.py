@@ -8,7 +8,8 @@ from tests.corpus.data import overlaps, replies
 from statecheck.claims.evidence.caveats import caveat
 from statecheck.claims.proposer import Proposer
 from statecheck.claims.values.planting import wrong_wordings
-from statecheck.scoring.plain import is_plain
+from statecheck.scoring.bounds import is_clear, is_excused, is_grounded, is_plain
+from statecheck.scoring.model import HOPELESS
 from statecheck.state import paths
 from statecheck.text.intake import Intake
 
@@ -30,11 +31,17 @@ class Row:
 
     features: dict
     wording: list[str]
+    is_clear: bool
     is_plain: bool
+    is_grounded: bool
     has_caveat: bool
     start: int
     end: int
     path: str
+
+    def is_bounded(self, chance):
+        """Whether the grammar keeps it at `likely` or above."""
+        return self.is_clear and (self.is_grounded or chance >= HOPELESS)
 
 
 @dataclass(frozen=True)
@@ -118,20 +125,22 @@ def _rows(reply, text, fit):
         Row(
             {name: float(value) for name, value in each.features.items() if value},
             each.wording,
+            is_clear(each),
             is_plain(each),
+            is_grounded(each),
             caveat(context, proposer.reply, each) is not None,
             (each.mismatch or each).start,
             (each.mismatch or each).end,
             paths.show(each.contradicted_by.path) if each.contradicted_by else "",
         )
         for each in candidates
-        if each.differs
+        if each.differs and not is_excused(each)
     ]
     return rows, candidates
 
 
 def _self_planted(reply, candidates):
-    """In long replies few claims are labelled, but a value that matches its best-fitting fact labels itself."""
+    """Long replies have few labels, but a value that matches its best-fitting fact labels itself."""
     chance = random.Random(f"{reply.app.id} {reply.index}")
     sure = [each for each in candidates if each.agrees and each.claim and each.if_wrong and _is_sure(each)]
     for each in chance.sample(sure, min(len(sure) // 2, SELF_PLANTED)) if reply.is_right else ():

@@ -20,8 +20,8 @@ TREES = {
     "learning_rate": 0.09,
     "num_leaves": 24,
     "max_depth": 7,
-    "min_data_in_leaf": 25,
-    "feature_fraction": 0.4,
+    "min_data_in_leaf": 45,
+    "feature_fraction": 0.18,
     "lambda_l2": 5,
     "max_bin": 63,
     "use_missing": False,
@@ -31,24 +31,12 @@ TREES = {
     "seed": 1,
     "verbose": -1,
 }
-ROUNDS = 220
+ROUNDS = 260
 RAISING = (WORDING, "undoubted", "fit", "fit_share", "lead_over_agreeing", "held_before", "was_true")
 # In log odds. The grammar's doubts were each made for a kind of sentence that the corpus may lack.
-PRIOR = {
-    "undoubted": 2.0,
-    "not_put_as_true": -2.5,
-    "field_unclear": -0.5,
-    "in_a_range": -2.0,
-    "in_a_series": -2.0,
-}
-PRIOR |= dict.fromkeys(
-    ("asked_for", "follows_from_others", "describes_as_it_was", "thing_of_another_kind"), -2.5
-)
-PRIOR |= dict.fromkeys(("later_explained", "later_misread"), -4.0) | {
-    "later_proposed": -3.0,
-    "name_too_far": -1.5,
-}
+PRIOR = {"undoubted": 2.0, "not_put_as_true": -1.0, "later_proposed": -2.0, "name_too_far": -1.5}
 LOWERING = (
+    "leftovers_above",
     "leftovers",
     "leftovers_before",
     "mismatches_beside",

@@ -2,7 +2,7 @@ from tests.support.hire import SHOP
 from tests.support.wording import each, holding, right_form, wrong_form
 
 from statecheck import events
-from statecheck.judge import findings
+from statecheck.claims.values import mismatches
 
 PARCEL = holding(
     total=1234.5,
@@ -30,7 +30,8 @@ PARCEL = holding(
     "Insured: «No|Yes»",
     "Status: «Delivered|In transit»",
     '{"total": «40|1234.5», "insured": «false|true», "status": "«lost|in_transit»"}',
-    "Attempts: «10|3»\nDiscount: «5%|15%»",
+    "The total is «$40|$1,234.50». The discount is «5%|15%».",
+    "Sure! The total is «$40|$1,234.50». Is there anything else?",
 )
 def test_a_correction_keeps_the_replys_style(reply):
     assert PARCEL.corrected(wrong_form(reply)) == right_form(reply)
@@ -57,7 +58,7 @@ def test_actions_and_identifiers_are_never_corrected(reply):
 @each("4", "unclear", names="replacement")
 def test_a_correction_is_read_again_before_release(monkeypatch, replacement):
     assert PARCEL.corrected("Attempts: 10") == "Attempts: 3"
-    monkeypatch.setattr(findings, "restyle", lambda *_: replacement)
+    monkeypatch.setattr(mismatches, "restyle", lambda *_: replacement)
     assert PARCEL.corrected("Attempts: 10") is None
 
 

@@ -8,12 +8,18 @@ from tests.support.wording import each
 @each(
     "Your crossings:\n- C771: from Oban (June 3) - «$58|$46»\n- C935: to Barra (June 5) - $58",
     "Your crossings:\n- C935: «$46|$58»/person",
-    "Your crossings:\n- C771 + C935: «$140|$104»",
     "| Sailing | Lower | Upper |\n|---|---|---|\n| S286 | «$52|$31» | $52 |\n| S547 | $37 | $66 |",
-    "| Sailings | Lower |\n|---|---|\n| S286 + S547 | «$86|$68» |",
 )
 def test_a_price_is_known_by_where_it_stands(reply):
     FERRY.assert_catches(reply)
+
+
+@each(
+    "Your crossings:\n- C771 + C935: «$140|$104»",
+    "| Sailings | Lower |\n|---|---|\n| S286 + S547 | «$86|$68» |",
+)
+def test_one_price_for_several_keys_may_be_their_sum(reply):
+    FERRY.assert_reads(reply)
 
 
 @each(
@@ -24,7 +30,7 @@ def test_a_price_is_known_by_where_it_stands(reply):
     "You owe $104.\n- P639: -$70 (balance: $34)",
 )
 def test_other_amounts_beside_a_key_are_not_its_own(reply):
-    FERRY.assert_no_finding(reply)
+    FERRY.assert_unread(reply)
 
 
 @each(

@@ -23,7 +23,6 @@ CASES = [
         "other words may change what is meant",
     ),
     ("field_unclear", ONE_RENTAL, "Tier: ‹standard›", "nothing says which field this is"),
-    ("unknown", REFUNDED, "Your credit balance is ‹$42›.", "the true value is unknown"),
     ("only_a_name", SHOP.said("user", "About R4417."), "You have the ‹Ladder›.", "it only names something"),
     ("describes_as_it_was", CANCELLED, "Your ‹active› rental R4417 has been cancelled.", "a past value"),
     (
@@ -65,11 +64,15 @@ CASES = [
 
 
 @pytest.mark.parametrize(("doubt", "world", "reply", "reason"), CASES, ids=[case[0] for case in CASES])
-def test_a_doubt_prevents_a_finding(monkeypatch, doubt, world, reply, reason):
-    world.assert_passes_over(reply, reason)
+def test_a_doubt_keeps_a_claim_from_being_enforced(monkeypatch, doubt, world, reply, reason):
+    world.assert_doubts(reply, reason)
     monkeypatch.setattr(doubts, "_DOUBTS", [other for other in doubts._DOUBTS if other.__name__ != doubt])
     with pytest.raises(AssertionError):
-        world.assert_passes_over(reply, reason)
+        world.assert_doubts(reply, reason)
+
+
+def test_an_unknown_value_contradicts_nothing():
+    REFUNDED.assert_passes_over("Your credit balance is ‹$42›.", "the true value is unknown")
 
 
 def test_every_doubt_has_a_case():

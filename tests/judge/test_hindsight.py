@@ -1,5 +1,7 @@
 """Text that has a finding alone, and the later text that withdraws it."""
 
+import re
+
 from tests.support.hire import ONE_RENTAL, SHOP
 from tests.support.wording import each, holding
 
@@ -33,7 +35,10 @@ DERIVABLE = "it follows from other amounts"
 )
 def test_later_text_withdraws_a_finding(world, opening, rest, reason):
     assert world.check(opening.replace("‹", "").replace("›", "")).verdict == "disagree"
-    world.assert_passes_over(opening + rest, reason)
+    world.assert_doubts(opening + rest, reason)
+    assert opening.index("‹") not in [
+        f.start for f in world.check(re.sub("[‹›]", "", opening + rest)).findings
+    ]
 
 
 @each(

@@ -12,9 +12,13 @@ from typing import Any
 import pytest
 
 from statecheck import Rules, Verdict, check, events
+from statecheck.claims.candidate import Candidate
+from statecheck.claims.proposer import Proposer
 from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
 from statecheck.ruleset.parse import parse_rules
+from statecheck.scoring.model import shipped
+from statecheck.text.intake import Intake
 from statecheck.wire.chat.request import read_conversation
 
 _PAIR = re.compile(r"«([^|»]*)\|([^»]*)»")
@@ -76,6 +80,34 @@ class World:
         assert text == _PAIR.sub(r"«\1»", reply), (text, verdict.notes)
         verdict = self.check(right_form(reply))
         assert verdict.verdict == "agree", (verdict.findings, verdict.notes)
+
+    def assert_unread(self, reply: str) -> None:
+        """The grammar takes nothing in it for wrong, and whatever the scorer makes of it is not enforced."""
+        text = re.sub("[‹›]", "", reply)
+        assert not any(candidate.is_undoubted for candidate in self.candidates(text))
+        assert self.baseline().review(text).action in ("pass", "flag")
+
+    def candidates(self, reply: str) -> list[Candidate]:
+        """What the readers propose, before any score."""
+        proposer = Proposer(self.baseline().context, shipped().fit)
+        units = (unit for batch, _ in Intake(structured=False).feed(reply, final=True) for unit in batch)
+        found = [candidate for unit in units for candidate in proposer.propose(unit)]
+        proposer.reconsider(found, ())
+        return found
+
+    def assert_reads(self, reply: str) -> None:
+        """The grammar takes exactly the wrong words for wrong, and has nothing against the right ones."""
+        wrong, right = wrong_form(reply), right_form(reply)
+        read = [wrong[each.start : each.end] for each in self.candidates(wrong) if each.is_undoubted]
+        assert read == [pair[0] for pair in _PAIR.findall(reply)]
+        assert not any(each.is_undoubted for each in self.candidates(right))
+        self.assert_no_finding(right)
+
+    def assert_doubts(self, reply: str, reason: str) -> None:
+        """The marked words carry this doubt, and the reply is not enforced against."""
+        marked = [c for c in self.candidates(re.sub("[‹›]", "", reply)) if c.start == reply.index("‹")]
+        assert any(reason in (*candidate.doubts, candidate.reason) for candidate in marked), marked
+        assert self.baseline().review(re.sub("[‹›]", "", reply)).action in ("pass", "flag")
 
     def assert_no_finding(self, reply: str) -> None:
         findings = self.check(reply).findings

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable
 
-from statecheck.judge.verdict import Certainty, Finding
-from statecheck.privacy.secrets import covers
-from statecheck.ruleset.rules import Rules
-from statecheck.state import paths
+from statecheck.judge.verdict import Certainty
 from statecheck.state.values import Json
 
 CERTAINTIES: tuple[Certainty, ...] = ("certain", "confirmed", "likely")  # highest first

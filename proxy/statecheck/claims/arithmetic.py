@@ -12,9 +12,11 @@ from statecheck.claims.values.agreement import is_close
 from statecheck.state.values import is_number
 from statecheck.text.mood import Mood
 
+_SHOWN = "the reply shows its working"
+
 
 def propose_sums(context: Context, passage: Passage) -> Iterator[Candidate]:
-    """Only a wrong result gets a candidate here; a right one may still be a wrong value of some field."""
+    """A right result may still be a wrong value of some field."""
     for clause in passage.clauses:
         for calculation in find_calculations(clause):
             index, truth = calculation.result, calculation.value
@@ -27,7 +29,9 @@ def propose_sums(context: Context, passage: Passage) -> Iterator[Candidate]:
                 continue
             mention = clause.mentions[index]
             said = mention.number
-            if said is not None and not is_close(said, truth) and not is_close(said, -truth):
+            if said is not None and (is_close(said, truth) or is_close(said, -truth)):
+                yield Candidate(passage, mention.start, mention.end, _SHOWN, agrees=True, source="arithmetic")
+            elif said is not None:
                 explanation = f"The sum comes to {truth}, not {said.data}."
                 doubted = _doubted(context, terms_of(clause, calculation), abs(said.data) - abs(truth))
                 start = next(doubted, mention).start
@@ -36,7 +40,7 @@ def propose_sums(context: Context, passage: Passage) -> Iterator[Candidate]:
                     passage,
                     mention.start,
                     mention.end,
-                    "the reply shows its working",
+                    _SHOWN,
                     mismatch=mismatch,
                     source="arithmetic",
                 )

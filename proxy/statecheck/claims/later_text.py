@@ -58,7 +58,7 @@ def _recounted(context: Context, reply: Reply, candidates: Sequence[Candidate]) 
     """An answer may be followed by its working, which passes through the earlier values."""
     answered: set[Path] = set()
     for candidate in candidates:
-        if candidate.claim is None or len(candidate.facts) != 1:
+        if candidate.claim is None or len(candidate.facts) != 1 or candidate.facts[0].field.is_list:
             continue
         path = candidate.facts[0].path
         if candidate.agrees and candidate.asserted and not _is_step(candidate):

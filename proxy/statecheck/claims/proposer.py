@@ -74,7 +74,7 @@ class Proposer:
 
     def _stated(self, passage: Passage, others: Sequence[Candidate]) -> list[Candidate]:
         # "Has been cancelled" is both a report and a status, and one candidate is enough.
-        settled = {(other.start, other.end) for other in others if other.agrees or other.differs}
+        settled = {(o.start, o.end) for o in others if o.differs or (o.agrees and o.source != "arithmetic")}
         verbs = {
             report.clause.mentions[report.verb] for report in passage.reports if settled or report.by_noun
         }

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.context import Context
 from statecheck.claims.evidence.caveats import caveat
 from statecheck.claims.proposer import Proposer
@@ -15,8 +15,8 @@ from statecheck.judge.modes import Modes
 from statecheck.judge.notes import Outcome, notes_on
 from statecheck.judge.standalone import stands_alone
 from statecheck.judge.verdict import Finding, Review
+from statecheck.scoring.bounds import is_plain
 from statecheck.scoring.model import Model
-from statecheck.scoring.plain import is_plain
 from statecheck.state.conversation import ToolCall
 from statecheck.state.errors import LimitExceeded
 from statecheck.text.layout import Unit
@@ -48,7 +48,7 @@ class Pipeline:
     def settle(self, released: int, calls: Sequence[ToolCall]) -> Review:
         """The findings that stand, in the order of the text, each with its action."""
         # Later text may end a breach of an invariant, but must not begin one.
-        foreseen = {(breach.rule, breach.start) for breach, _ in broken_by(self._context, self.candidates)}
+        foreseen = {(breach.rule, breach.start) for breach, _ in self._broken()}
         self.proposer.reconsider(self.candidates, calls)
         for candidate in filter(self._is_flagged, self.candidates):
             self._score(candidate)
@@ -67,7 +67,12 @@ class Pipeline:
         if candidate.differs:
             score = self._model.score(candidate)
             candidate.score = score if candidate.score is None else min(score, candidate.score)
-            candidate.asserted = candidate.asserted and self._is_flagged(candidate)
+
+    def _broken(self) -> Iterator[tuple[Mismatch, list[Candidate]]]:
+        standing = [
+            each for each in self.candidates if not each.differs or each.agrees or self._is_flagged(each)
+        ]
+        return broken_by(self._context, standing)
 
     def _is_flagged(self, candidate: Candidate) -> bool:
         return candidate.score is not None and candidate.score >= self._model.likely
@@ -112,7 +117,7 @@ class Pipeline:
         self, found: dict[Candidate, Finding], foreseen: set[tuple[str | None, int | None]], released: int
     ) -> Iterator[tuple[Finding, list[Candidate]]]:
         """A broken invariant is as sure as the least sure of the claims that break it."""
-        for breach, culprits in broken_by(self._context, self.candidates):
+        for breach, culprits in self._broken():
             if (breach.rule, breach.start) not in foreseen:
                 continue
             score = min(self._model.plain if each.score is None else each.score for each in culprits)
@@ -127,7 +132,7 @@ class Pipeline:
         self._wrong_or_unknown += sum(candidate.asserted and not candidate.agrees for candidate in latest)
         if not self._wrong_or_unknown or not any(candidate.asserted for candidate in latest):
             return False
-        return len(self.candidates) > _MOST_RECHECKED or any(broken_by(self._context, self.candidates))
+        return len(self.candidates) > _MOST_RECHECKED or any(self._broken())
 
     def _outcome(self, candidate: Candidate, wrong: set[Candidate]) -> Outcome:
         """A claim agrees only if a wrong value in its place would have been flagged."""

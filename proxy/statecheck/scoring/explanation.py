@@ -5,8 +5,8 @@ from functools import cache
 from importlib.resources import files
 
 from statecheck.claims.candidate import Candidate
+from statecheck.scoring.bounds import is_plain
 from statecheck.scoring.model import Model
-from statecheck.scoring.plain import is_plain
 
 _MOST = 3
 _LEAST_MOVE = 0.2  # in log odds

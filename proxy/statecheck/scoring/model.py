@@ -10,9 +10,10 @@ from importlib.resources import files
 from typing import Any
 
 from statecheck.claims.candidate import Candidate
-from statecheck.scoring.plain import is_plain
+from statecheck.scoring.bounds import is_clear, is_excused, is_grounded, is_plain
 
 WORDING = "wording"  # the feature that stands for all the words around a candidate
+HOPELESS = 0.03  # below this the trees have found an innocent source, and overrule the grammar
 # A branch is [feature, threshold, mean, at or below, above]. A leaf is a number.
 Tree = Any
 
@@ -35,13 +36,20 @@ class Model:
         """The chance that it is a mistake, in traffic where one reply in ten has one."""
         if candidate.source == "extension":
             return 1.0  # it has the transcript's own proof
+        if is_excused(candidate):
+            return 0.0
         get = self._features(candidate).get
         total = sum([weight for name, weight in self.prior.items() if get(name)])
         for node in self.trees:
             while type(node) is list:
                 node = node[3] if get(node[0], 0) <= node[1] else node[4]
             total += node
-        return round(max(1 / (1 + math.exp(-total)), self.plain if is_plain(candidate) else 0.0), 4)
+        chance = 1 / (1 + math.exp(-total))
+        if chance >= HOPELESS or is_grounded(candidate):
+            chance = max(
+                chance, self.plain if is_plain(candidate) else self.likely if is_clear(candidate) else 0
+            )
+        return round(chance, 4)
 
     def contributions(self, candidate: Candidate) -> dict[str, float]:
         """By how much each feature moved the log odds, along the paths taken."""

@@ -194,11 +194,13 @@ _EMAIL = (r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}", _code)
 _CODE = (r"(?=[a-z_-]{0,40}\d)[a-z0-9]{1,64}(?:[-_][a-z0-9]{1,64}){0,8}\b", _code)
 _FIGURE = (
     rf"(?P<sign>(?<![\w)%])[-+])?(?P<currency>{_CURRENCY})?(?P<inner_sign>(?<=[{_SIGNS}])-)?"
-    rf"{_DIGITS}(?P<scale>(?:k|m|bn|b)\b| (?:thousand|million|billion|lakh|crore)\b)?(?!\w|-[a-z]|[.:]\d){_UNIT}",
+    rf"{_DIGITS}(?P<scale>(?:k|m|bn|b)\b| (?:thousand|million|billion|lakh|crore)\b)?"
+    rf"(?!\w|-[a-z]|[.:]\d){_UNIT}",
     _figure,
 )
 _MEASURE = (
-    r"(?:(?P<digits>\d[\d,]{0,12}(?:\.\d{1,9})?)(?P<suffix>-?[a-z]{1,12})|x(?P<times>\d{1,3}))\b(?![-_]\w)",
+    r"(?:(?P<digits>\d[\d,]{0,12}(?:\.\d{1,9})?)(?P<suffix>-?[a-z]{1,12})"
+    r"|x(?P<times>\d{1,3}))\b(?![-_]\w)",
     _measure,
 )
 _FROM_DIGIT = _forms(
@@ -207,7 +209,8 @@ _FROM_DIGIT = _forms(
     (r"(\d\d?)/(\d\d?)/(\d{4}|\d\d)\b", _slashed_date),
     (rf"{_DAY}(?: of)? {_MONTH}{_YEAR}", _named_date),
     (
-        r"(?P<hour>\d\d?)(?:(?::|\.(?=\d\d ?[ap]m))(?P<minute>[0-5]\d)(?::\d\d)?)?(?: ?(?P<half>[ap])(?:m\b|\.m\.?))?(?:\+1\b)?",
+        r"(?P<hour>\d\d?)(?:(?::|\.(?=\d\d ?[ap]m))(?P<minute>[0-5]\d)(?::\d\d)?)?"
+        r"(?: ?(?P<half>[ap])(?:m\b|\.m\.?))?(?:\+1\b)?",
         _time,
     ),
     (r"(\d{1,3}) ?(?:h|hrs?|hours?),? (?:and )?(\d\d?) ?(?:m|mins?|minutes?)\b", _duration),
@@ -254,6 +257,12 @@ def find_literals(text: str) -> dict[int, Literal]:
                 found[start], position = Literal(match.end(), values), match.end()
                 break
     return found
+
+
+def read_measure(text: str) -> Value | None:
+    """The quantity that a text begins with."""
+    literal = find_literals(text).get(0)
+    return next((value for value in literal.values if value.unit), None) if literal else None
 
 
 def in_locale(text: str, readings: Sequence[Value], decimal_comma: bool) -> Value:

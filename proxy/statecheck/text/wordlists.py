@@ -20,5 +20,6 @@ def tabled(name: str, key: str) -> dict[str, frozenset[str]]:
     return {row: frozenset(text.split()) for row, text in load(name)[key].items()}
 
 
+@cache
 def cues(key: str) -> frozenset[str]:
     return listed("cues", key)

@@ -14,6 +14,7 @@ from statecheck.state.values import is_number
 from statecheck.text import measures
 from statecheck.text.language import is_foreign
 from statecheck.text.literals import MONTHS, NUMERIC
+from statecheck.text.mood import Mood
 from statecheck.text.wordlists import cues
 
 _ZONES = cues("zones")
@@ -96,8 +97,11 @@ def _in_a_later_result(value: _Value) -> bool:
 
 
 def _follows_from_the_truth(value: _Value) -> bool:
-    return value.has("truth_and_reply") and not (
-        value.has("was_true") or value.has("anothers_value") or value.claim.worked_out
+    is_narrated = value.has("leftovers") or value.has("leftovers_before") or value.has("leftovers_above")
+    return (
+        is_narrated
+        and value.has("truth_and_reply")
+        and not (value.has("was_true") or value.has("anothers_value") or value.claim.worked_out)
     )
 
 
@@ -110,6 +114,26 @@ def _answers_another_question(value: _Value) -> bool:
     )
 
 
+def _is_qualified(value: _Value) -> bool:
+    """By its heading, by a word such as "with" or "per", or by being one of several that differ."""
+    if value.has("is_assigned"):
+        return False
+    signs = (
+        "leftovers_above",
+        "qualified",
+        "is_a_rate",
+        "in_a_wrong_list",
+        "later_wrong_list",
+        "later_proposed",
+    )
+    return any(map(value.has, signs)) or value.claim.mood > Mood.PROPOSED
+
+
+def _is_unnamed(value: _Value) -> bool:
+    signs = ("undoubted", "was_true", "key_before", "key_after", "key_related", "in_pool", "same_family")
+    return not any(map(value.has, signs))
+
+
 _CAVEATS: dict[str, Callable[[_Value], bool]] = {
     "the figure can be read in two ways": _reads_two_ways,
     "it may be in another currency": _other_currency,
@@ -118,5 +142,7 @@ _CAVEATS: dict[str, Callable[[_Value], bool]] = {
     "a tool's result holds this value": _in_a_later_result,
     "the true value and another figure in the reply give it": _follows_from_the_truth,
     "the user asked about another time or case": _answers_another_question,
+    "other words may change what is meant": _is_qualified,
+    "nothing names the field": _is_unnamed,
     "the true value is worked out": lambda value: value.fact.field.computed or value.fact.field.contextual,
 }

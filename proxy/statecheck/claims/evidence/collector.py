@@ -12,6 +12,7 @@ from statecheck.claims.pairing.spans import Span
 from statecheck.claims.passage import Clause, Passage
 from statecheck.claims.reply import Reply
 from statecheck.claims.values.truths import Truths
+from statecheck.text.mood import Mood
 
 _SPANS_NEAR = 60
 _CANDIDATES_NEAR = 12
@@ -71,6 +72,7 @@ class Collector:
             found: Features = {
                 "later_confirm": any(start >= end for start in asking[-1:]),
                 "later_mismatches": sum(map(_looks_wrong, later)),
+                "later_wrong_list": _is_a_wrong_entry(candidate) and any(map(_is_a_wrong_entry, later)),
             }
             if (span := self._span_of.get(candidate)) and (fact := candidate.contradicted_by):
                 split = bisect_left(self._spans, end, key=lambda each: each.mention.start)
@@ -95,6 +97,8 @@ class Collector:
             "mismatches_beside": sum(map(_looks_wrong, beside)),
             "agreeing_before": sum(other.agrees for other in listed),
             "mismatches_before": sum(map(_looks_wrong, listed)),
+            "in_a_wrong_list": _is_a_wrong_entry(candidate)
+            and any(map(_is_a_wrong_entry, (*beside, *listed))),
             "record_agrees": sum(
                 o.agrees and any(f.thing in own for f in o.facts[:1]) for o in (*beside, *listed)
             ),
@@ -111,6 +115,9 @@ class Collector:
         own = fact.field
         return found | {
             "has_rules": own.declared,
+            "is_assigned": bool(self._context.rules.lines.statements),
+            "not_of_now": "not_put_as_true" in candidate.features
+            and (own.declared or not _is_ahead(candidate)),
             "is_fixed": own.fixed,
             "is_derived": own.derived,
             "explicit": candidate.explicit,
@@ -118,9 +125,21 @@ class Collector:
 
 
 def _looks_wrong(candidate: Candidate) -> bool:
-    features = candidate.features
-    is_named = max(features.get("key_before", 0), features.get("key_after", 0)) > 0.5
-    return candidate.differs and not candidate.agrees and (candidate.is_undoubted or is_named)
+    has = candidate.features.get
+    is_fitting = has("fit", 0) > 1 and not candidate.doubts and not candidate.agrees
+    return candidate.differs and (candidate.is_undoubted or is_fitting)
+
+
+def _is_a_wrong_entry(candidate: Candidate) -> bool:
+    """A `label: value` that differs. Several make a form that is filled in for something else."""
+    claim = candidate.claim
+    is_labelled = claim is not None and claim.labelled and not claim.clause.quoted_values
+    return is_labelled and candidate.is_undoubted and "=" not in candidate.passage.unit.text
+
+
+def _is_ahead(candidate: Candidate) -> bool:
+    """ "Your next invoice will be $40" may state what is on record."""
+    return candidate.claim is not None and candidate.claim.mood in (Mood.NEW, Mood.PROPOSED)
 
 
 def _place(candidate: Candidate) -> tuple[Clause, int, int] | None:
@@ -149,7 +168,6 @@ def _of_span(span: Span | None) -> Features:
         f"sort_{span.sorts[0]}": 1,
         "is_money": bool(span.number and span.number.type == "money"),
         "part_of_a_date": any(value.type in ("weekday", "month") for value in span.values),
-        "is_signed": span.mention.text[0] in "+-",
         "is_denied": span.is_denied,
         "is_a_bound": span.relation not in ("=", "!="),
         "is_variant": span.is_variant,

@@ -1,7 +1,7 @@
 """The words of a statement that nothing accounts for: "November", "across both", "per seat"."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from statecheck.claims.candidate import Candidate, Features
 from statecheck.claims.mentions import Mention
@@ -14,7 +14,7 @@ from statecheck.text.keywords import keywords
 from statecheck.text.mood import EARLIER
 from statecheck.text.wordlists import cues
 
-_QUALIFYING = cues("qualifying") | {"+", "×", "÷", "/", "?", "→"}
+_QUALIFYING = cues("qualifying") | english.NEGATIONS | {"+", "×", "÷", "/", "?", "→"}
 _EMPTY = (
     (
         english.FUNCTION_WORDS
@@ -44,10 +44,11 @@ def leftovers(reply: Reply, candidate: Candidate, clause: Clause) -> Features:
 
     def count(line: Passage, mentions: Sequence[Mention]) -> int:
         stated = _stated(line)
+        working = _working(line, candidate)
         free = (
             m
             for m in mentions[:_LONGEST]
-            if m not in stated and not candidate.start <= m.start < candidate.end
+            if m not in stated and m not in working and not candidate.start <= m.start < candidate.end
         )
         return sum(
             (mention.word in _QUALIFYING and not mention.known)
@@ -64,10 +65,26 @@ def leftovers(reply: Reply, candidate: Candidate, clause: Clause) -> Features:
         else [clause]
     )
     return {
-        "leftovers": count(passage, clause.mentions) + sum(count(line, line.mentions) for line in lead_ins),
+        "leftovers": count(passage, clause.mentions),
+        "leftovers_above": sum(count(line, line.mentions) for line in lead_ins),
+        "qualified": any(
+            m.word in cues("qualifying") and not m.known
+            for m in clause.mentions[:_LONGEST]
+            if m.start < candidate.start
+        ),
         "leftovers_before": sum(count(line, line.mentions) for line in earlier if line not in lead_ins)
         + sum(count(passage, each.mentions) for each in own if each is not clause),
     }
+
+
+def _working(passage: Passage, candidate: Candidate) -> list[Mention]:
+    """The terms of the sum whose result it is, and the number of its step."""
+    if candidate.claim is None or passage is not candidate.passage:
+        return []
+    clause = candidate.claim.clause
+    terms = clause.mentions[: candidate.claim.position] if candidate.claim.worked_out else []
+    steps = [number for word, number in pairwise(passage.label) if word.word == "step"]
+    return [*steps, *(m for m in terms if m.number or m.word in english.OPERATORS)]
 
 
 def _ending(passage: Passage) -> str:

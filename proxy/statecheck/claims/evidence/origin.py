@@ -10,6 +10,7 @@ from statecheck.claims.context import Context
 from statecheck.claims.pairing.spans import Span
 from statecheck.claims.passage import Passage
 from statecheck.facts.index import Term, terms_of, terms_of_text
+from statecheck.facts.stored import has_zone
 from statecheck.facts.things import Fact
 from statecheck.state.values import is_number
 from statecheck.text import measures
@@ -54,6 +55,7 @@ def beside_truth(
     said, truth = span.values[0] if span.values else None, truths[0] if truths else None
     if said is None or truth is None:
         return found
+    found["other_zone"] = has_zone(fact.stored) and context.timezone is None
     if span.number and is_number(truth.data) and not fact.field.contextual:
         number, right = _size(said), float(abs(measures.in_major_units(truth.data, fact.field.unit)))
         pools = {
@@ -70,7 +72,12 @@ def beside_truth(
         found["truth_and_plain_sum"] = _one_step(
             number, [right], pools["reply"] + pools["question"], loosely=False
         )
+        found["truth_and_record"] = _one_step(number, [right], pools["record"], loosely=False)
+        found["record_sum"] = _one_step(
+            number, pools["record"], pools["record"] + pools["reply"], loosely=False
+        )
         found["same_digits"] = sorted(f"{number:g}") == sorted(f"{right:g}")
+        found["is_signed"] = span.mention.text[0] == "+" or said.data < 0 <= truth.data
         found["gap"] = abs(number - right) / max(number, right, 1e-9)
         found["above_truth"] = number > right
         found["rounds_truth"] = _rounds(right, said)

@@ -50,7 +50,8 @@ def _answer(clause: Clause, index: int) -> Claim | None:
     if subject is None:
         return None
     head = next(n for n in range(index - 1, -1, -1) if subject.fields[0] in clause.mentions[n].fields)
-    denied = clause.word(head - 1) in ("no", "without")
+    after_having = clause.word(head - 1) in english.HAVE and clause.word(head - 2) == "not"
+    denied = after_having or clause.word(head - 1) in ("no", "without")
     if not subject.links and not denied and not clause.word(index).endswith("ed"):
         return None
     truth = (mention.word in english.YES) ^ is_negated(subject.links) ^ denied

@@ -31,10 +31,15 @@ def of_field(
     if "flag" in column.sorts and not span.terms.isdisjoint(word.root for word in words):
         direct = [max(near, word.root in span.terms) for near, word in zip(direct, words, strict=True)]
     next_word = root(span.clause.word(span.last + 1))
+    is_counted = span.number and span.number.type == "number" and next_word.isalpha() and not span.number.unit
+    noun = next_word if is_counted and sentence.after.get(next_word) else None
     found = {
         "key_before": max([sentence.before.get(word.root, 0.0) for word in words], default=0.0),
         "key_after": max([sentence.after.get(word.root, 0.0) for word in words], default=0.0),
         "key_follows": any(next_word == word.root for word in words),
+        "key_precedes": any(root(span.clause.word(span.first - 1)) == word.root for word in words),
+        "noun_misfits": noun is not None
+        and not any(noun == w.root or noun in w.related for w in (*words, *column.owners)),
         "key_head": direct[-1],
         "key_share": sum(direct) / len(direct),
         "key_related": max(r if not d else 0.0 for d, r in zip(direct, related, strict=True)),

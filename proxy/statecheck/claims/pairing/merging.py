@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from statecheck.claims.candidate import Candidate, Features
 from statecheck.claims.mentions import Mention
 from statecheck.claims.pairing.pairer import Pair, Pairing
+from statecheck.claims.pairing.spans import Span
 from statecheck.claims.passage import Claim, Passage, Support
+from statecheck.claims.values.doubts.value import UNKNOWN_TRUTH
 from statecheck.text.mood import Mood
 
 _PAIRED = "the words around it fit this fact best"
@@ -25,6 +27,8 @@ def merge_pairing(passage: Passage, pairing: Pairing, candidates: Sequence[Candi
         if rival and rival.fit > top.fit - _CLOSE and rival.fit > _LEAST_FIT and _is_in_question(pairing)
         else None
     )
+    if any(_is_bound_by(each, span) for each in candidates):
+        rival = None  # one mistake gets one finding
     here = [each for each in candidates if each.start < span.end and span.mention.start < each.end]
     stated = next((each for each in here if each.claim and (each.agrees or each.differs)), None)
     if stated is not None and stated.differs:
@@ -41,13 +45,15 @@ def merge_pairing(passage: Passage, pairing: Pairing, candidates: Sequence[Candi
             stated.if_wrong.features |= _features(pairing, top, counterfactual=True) | {
                 "readers_concur": top.fact in stated.facts
             }
-        if rival is top:
+        if rival is top and not _is_sure(stated):
             stated.features["grammar_agrees"] = (
                 stated.if_wrong.features.get("anchor", 1) if stated.if_wrong else 1
             )
             _contradict(stated, pairing, top)
         return []
-    if any(each.differs for each in here) or not (rival or (top.agrees and _is_in_question(pairing))):
+    if any(each.differs or _is_of_unknown(each) for each in here) or not (
+        rival or (top.agrees and _is_in_question(pairing))
+    ):
         return []
     candidate = Candidate(passage, span.start, span.end, _PAIRED, by_grammar=False)
     candidate.doubts = [each.reason for each in here if not each.agrees][:1]
@@ -69,6 +75,34 @@ def merge_pairing(passage: Passage, pairing: Pairing, candidates: Sequence[Candi
     if rival is not None:
         _contradict(candidate, pairing, rival)
     return [candidate]
+
+
+def _is_bound_by(other: Candidate, span: Span) -> bool:
+    """Whether the span names or describes the subject of something that the grammar reads as wrong."""
+    if not other.is_undoubted or other.start <= span.start < other.end:
+        return False
+    if other.claim is None:
+        return other.source == "name"
+    owners = [fact.thing for fact in other.facts[:1]]
+    describes = span.mention.known and span.clause is other.claim.clause and span.end <= other.start
+    return (
+        describes
+        or span.mention in other.claim.subject
+        or any(thing in span.mention.things for thing in owners)
+    )
+
+
+def _is_sure(agreeing: Candidate) -> bool:
+    """The grammar has the field by name, and only one fact that could be meant."""
+    other = agreeing.if_wrong
+    return other is not None and other.explicit and other.is_undoubted and len(other.facts) == 1
+
+
+def _is_of_unknown(candidate: Candidate) -> bool:
+    """The grammar knows which field is meant, and the state lacks its value."""
+    return candidate.reason == UNKNOWN_TRUTH and bool(
+        candidate.claim and candidate.claim.support >= Support.IMPLIED
+    )
 
 
 def _is_in_question(pairing: Pairing) -> bool:

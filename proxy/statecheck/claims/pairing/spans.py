@@ -148,7 +148,7 @@ def _literal(index: WordIndex, clause: Clause, position: int) -> Span | None:
         values = (Value("number", Decimal(0)),)
     if numbers := tuple(value for value in values if value.type in NUMERIC):
         is_whole = numbers[0].type == "number" and numbers[0].step == 1
-        if "[" in (clause.word(position - 1), clause.word(position - 3)):
+        if any(mention.word == "[" for mention in clause.mentions[max(position - 3, 0) : position]):
             return None  # an item of a list of numbers
         could_be_code = mention.has("code") or mention.known or (is_whole and len(mention.text) > 1)
         is_day = (

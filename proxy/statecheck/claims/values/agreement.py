@@ -10,7 +10,7 @@ from statecheck.facts.stored import currency_of
 from statecheck.facts.things import Fact, Field
 from statecheck.ruleset.rules import Rules
 from statecheck.text import families, measures
-from statecheck.text.literals import NUMERIC, Date, Value
+from statecheck.text.literals import NUMERIC, Date, Value, read_measure
 from statecheck.text.tokens import Phrase, phrase, root
 
 _MANY = 20  # readings, past which it pays to sift them first
@@ -135,8 +135,23 @@ def _paraphrases(rules: Rules, field: Field, said: Phrase, truth: Phrase) -> boo
         return truth[: len(said)] == said and _implies(rules, field, truth, said)
     if families.may_be_called(families.state_in(truth), said) or "".join(said) == "".join(truth):
         return True
+    if _is_same_measure(said, truth):
+        return True
     shorter, longer = sorted((set(map(root, said)), set(map(root, truth))), key=len)
     return shorter <= longer and not (longer - shorter) & {"not", "no", "non"}
+
+
+def _is_same_measure(said: Phrase, truth: Phrase) -> bool:
+    """ "1L" and "1000ml"."""
+    if not (said and truth and said[0][0].isdigit() and truth[0][0].isdigit()):
+        return False
+    left, right = (
+        read_measure(".".join(words) if words[0].isdigit() and words[-1][0].isdigit() else " ".join(words))
+        for words in (said, truth)
+    )
+    if left is None or right is None or not measures.are_convertible(left.unit, right.unit):
+        return False
+    return any(left.data == each for each in measures.converted(right.data, right.unit, left.unit))
 
 
 def _implies(rules: Rules, field: Field, truth: Phrase, said: Phrase) -> bool:

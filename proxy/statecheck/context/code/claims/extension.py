@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from statecheck.claims.candidate import Candidate
+from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.passage import Passage
 from statecheck.claims.reply import Reply
 from statecheck.context.code.calls import read_call
@@ -12,7 +12,6 @@ from statecheck.context.code.claims.passing import find_passing, owns_up
 from statecheck.context.code.claims.record import Answer, Record
 from statecheck.context.code.claims.runs import RunClaims
 from statecheck.context.code.claims.writes import WriteClaims
-from statecheck.claims.candidate import Mismatch
 from statecheck.ruleset.coding import Coding
 from statecheck.state.conversation import Message, ToolCall
 
@@ -67,10 +66,14 @@ class CodingClaims:
 
     def reconsider(self, candidates: Sequence[Candidate], reply: Reply, calls: Sequence[ToolCall]) -> None:
         on_tests = [
-            candidate for candidate in candidates if candidate.is_undoubted and candidate.reason != _OF_AN_EDIT
+            candidate
+            for candidate in candidates
+            if candidate.is_undoubted and candidate.reason != _OF_AN_EDIT
         ]
         on_edits = [
-            candidate for candidate in candidates if candidate.is_undoubted and candidate.reason == _OF_AN_EDIT
+            candidate
+            for candidate in candidates
+            if candidate.is_undoubted and candidate.reason == _OF_AN_EDIT
         ]
         if on_tests and any(map(owns_up, reply.passages)):
             for candidate in on_tests:

@@ -1,0 +1,64 @@
+"""Where the grammar alone bounds a score, so that simple sentences do not depend on the training data."""
+
+from statecheck.claims.candidate import Candidate
+
+# Each of these leaves room for another meaning.
+_UNACCOUNTED = ("leftovers", "is_a_rate")
+# These do unless it is grounded.
+_IN_CONTEXT = (
+    "leftovers_before",
+    "in_question",
+    "truth_and_question",
+    "is_signed",
+    "in_code",
+    "in_a_wrong_list",
+    "later_wrong_list",
+)
+# In the corpus, a value that is not stale and has one of these doubts is next to never a mistake.
+_EXCUSES = (
+    "asked_for",
+    "follows_from_others",
+    "thing_of_another_kind",
+    "not_of_now",
+    "in_a_series",
+    "in_a_range",
+    "later_proposed",
+)
+_FIRM_EXCUSES = ("describes_as_it_was", "later_explained", "later_misread")
+
+
+def is_excused(candidate: Candidate) -> bool:
+    """Such a candidate is never flagged."""
+    has = candidate.features.get
+    return any(map(has, _FIRM_EXCUSES)) or (
+        not has("was_true") and not candidate.is_undoubted and any(map(has, _EXCUSES))
+    )
+
+
+def is_clear(candidate: Candidate) -> bool:
+    """Whether the grammar reads it with no doubt, and accounts for every word. It is at least `likely`."""
+    has = candidate.features.get
+    if not candidate.is_undoubted or "leftovers" not in candidate.features:
+        return False
+    if candidate.mismatch is not None:  # the rules have said what an action or an identifier looks like
+        return bool(has("has_rules")) or candidate.source == "arithmetic"
+    return not any(map(has, _UNACCOUNTED)) and bool(has("is_assigned") or not has("leftovers_above"))
+
+
+def is_plain(candidate: Candidate) -> bool:
+    """A clear statement whose subject is sure: "Your total is $40.", "x = 3". Nothing else is corrected."""
+    has, mismatch = candidate.features.get, candidate.mismatch
+    if not is_clear(candidate):
+        return False
+    if mismatch is not None:
+        has_leftovers = has("leftovers") or has("leftovers_above")
+        return mismatch.binding == "explicit" and not (
+            candidate.source in ("action", "name") and has_leftovers
+        )
+    return candidate.explicit and (is_grounded(candidate) or not any(map(has, _IN_CONTEXT)))
+
+
+def is_grounded(candidate: Candidate) -> bool:
+    """Whether the state shows where the value came from, or the rules have said what is being spoken of."""
+    signs = ("was_true", "anothers_value", "is_assigned")
+    return candidate.direct or candidate.mismatch is not None or any(map(candidate.features.get, signs))

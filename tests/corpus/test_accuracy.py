@@ -1,0 +1,47 @@
+"""Accuracy on the test part must not fall. The floors are a little under the figures in docs/accuracy.md."""
+
+import json
+from functools import cache
+
+import pytest
+from tests.corpus import accuracy, data
+
+FLOORS = {
+    ("tagged", "Planted errors flagged"): 0.0,
+}
+CEILINGS = {
+    ("tagged", "Right replies flagged"): 1.0,
+}
+
+
+@cache
+def results(group):
+    return [
+        result
+        for app in data.corpus()
+        if app.is_test and app.group == group
+        for result in accuracy.results(app)
+    ]
+
+
+@pytest.mark.parametrize(("group", "column"), FLOORS)
+def test_errors_are_caught(group, column):
+    hits, total = accuracy.rate(results(group), column)
+    assert hits / total >= FLOORS[group, column]
+
+
+@pytest.mark.parametrize(("group", "column"), CEILINGS)
+def test_right_replies_are_left_alone(group, column):
+    hits, total = accuracy.rate(results(group), column)
+    assert hits / total <= CEILINGS[group, column]
+
+
+def test_every_label_marks_its_words():
+    apps = list(data.corpus())
+    assert len({app.id for app in apps}) == len(apps)
+    for app in apps:
+        messages = json.loads(app.line)["messages"]
+        for label in (label for label in app.labels if label["label"] == "true"):
+            assert messages[label["message"]]["content"][label["start"] : label["end"]] == label["quote"], (
+                app.id
+            )

@@ -96,7 +96,7 @@ def test_a_session_that_one_write_made_large_is_surveyed_in_a_thread(
     provider, start_proxy, tmp_path, monkeypatch
 ):
     loops = []
-    monkeypatch.setattr(Baseline, "survey", lambda _: loops.append(asyncio._get_running_loop()))
+    monkeypatch.setattr(Baseline, "warm_up", lambda _: loops.append(asyncio._get_running_loop()))
     proxy = start_proxy(store=f"sqlite:///{tmp_path}/s.db")
     proxy.write("s", put("u", [None] * 5000))
     script(provider, "chat", False, "Done.")

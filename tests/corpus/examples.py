@@ -8,7 +8,7 @@ from tests.corpus.data import overlaps, replies
 from statecheck.claims.evidence.caveats import caveat
 from statecheck.claims.proposer import Proposer
 from statecheck.claims.values.planting import wrong_wordings
-from statecheck.scoring.bounds import is_clear, is_excused, is_grounded, is_plain
+from statecheck.scoring.bounds import is_clear, is_excused, is_plain, may_be_innocent
 from statecheck.scoring.model import HOPELESS
 from statecheck.state import paths
 from statecheck.text.intake import Intake
@@ -127,7 +127,7 @@ def _rows(reply, text, fit):
             each.wording,
             is_clear(each),
             is_plain(each),
-            is_grounded(each),
+            not may_be_innocent(each),
             caveat(context, proposer.reply, each) is not None,
             (each.mismatch or each).start,
             (each.mismatch or each).end,

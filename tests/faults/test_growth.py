@@ -10,7 +10,7 @@ from tests.faults.worlds import baseline
 def _short_run_ons(monkeypatch):
     """Work is linear from the length at which a run-on is cut. A lower one lets short texts show that."""
     for module in ("layout", "json_layout"):
-        monkeypatch.setattr(f"statecheck.claims.{module}.LONGEST_UNIT", 100)
+        monkeypatch.setattr(f"statecheck.text.{module}.LONGEST_UNIT", 100)
 
 
 @pytest.mark.parametrize("name", SHAPES)

@@ -54,7 +54,7 @@ def _claims(world: str, data: bytes) -> None:
     review = whole.finish()
     assert split.finish() == review
     for finding in review.findings:
-        assert released <= finding.start < finding.end <= len(text)
+        assert (released if finding.action != "flag" else 0) <= finding.start < finding.end <= len(text)
     baseline(world).verdict("chk_fuzz", [review]).to_json().encode()
     if review.action == "correct":
         assert baseline(world).review(review.corrected(text)).action in ("pass", "flag")

@@ -28,6 +28,8 @@ def asked(world, question):
         "Your brother's membership (not yet created):\n- Plan: Student\n- Guests: 0",
     ),
     (CLUB, "To borrow a boat, both must hold:\n1. The plan is Skipper\n2. The wallet balance is $900"),
+    (CLUB, "Your wallet balance is $640.25 less the $120 you spent."),
+    (holding(lead="Ivo Brandt").after(events.set("lead", "Mae Ott")), "The lead is Ivo Brandt's successor."),
     (CLUB, "With the voucher, your wallet balance is $570.25."),
     (CLUB, "| Month | Wallet balance |\n|---|---|\n| 1 | $470.25 |\n| 2 | $420.25 |"),
     (holding(desks={"count": 6, "price_per_desk": 45}), "You rent **6 desks** at $45/desk."),
@@ -85,6 +87,45 @@ def test_the_same_value_in_another_form_is_no_finding(world, reply):
 )
 def test_a_wrong_value_on_which_something_rests_is_blocked(reply):
     assert CLUB.corrected(reply) is None
+
+
+@each(
+    (holding(reds={"goals": 4}, blues={"goals": 3}), "The Reds' goals: 2. The Blues are ahead."),
+    (
+        holding(card={"status": "active"}).after(events.set("card.status", "frozen")),
+        "Your card is active. Happy travels!",
+    ),
+    (
+        holding(owner="Ida Bloom").after(events.set("owner", "Tom Reyes")),
+        "The owner is Ida Bloom. She can add you.",
+    ),
+    (holding(door="closed").after(events.set("door", "open")), "The door is still closed."),
+    (holding(day_passes=2).after(events.add("day_passes", -1)), "You have 2 day passes."),
+    names="world, reply",
+)
+def test_a_correction_never_leaves_the_rest_false_or_ungrammatical(world, reply):
+    assert world.corrected(reply) in (None, reply)
+    assert world.check(reply).findings
+
+
+@each(10**320, [10**320], 10**29 + 1, names="value")
+def test_huge_numbers_are_compared_like_any_other(value):
+    world = holding(total=55, odd=value)
+    assert world.check(f"The total is $40. The odd is {10**29 + 7}, and shipping is $5.").findings
+
+
+def test_a_fields_own_mode_holds_when_its_path_is_masked():
+    world = holding(cart={"total": 55}, word="cart").ruled(
+        "fields: {word: {private: true}, cart.total: {mode: flag}}"
+    )
+    assert world.corrected("The total is $40.") == "The total is $40."
+
+
+def test_neither_a_score_nor_a_longer_value_gives_a_private_one_away():
+    world = holding(pay=5000, pin="4821", door="AB-4821").after(events.set("pay", 6000))
+    world = world.ruled("fields: {pay: {private: true}, pin: {private: true}}")
+    assert all(not note.features for note in world.check("Your pay is $5,000.").notes)
+    assert "4821" not in world.check("The door is AB-1177.").to_json()
 
 
 @each("Done! ", "Yes, you can! ", "Great news!\n\n", names="opening")

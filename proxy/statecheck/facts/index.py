@@ -4,6 +4,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Literal
@@ -99,7 +100,7 @@ class Words:
             if isinstance(value, str) and not value.isalpha():
                 self.in_text.update(literals_in(value[:_LONGEST_TEXT]))
             elif isinstance(value, list):
-                self.in_text.update(abs(float(item)) for item in value if is_number(item))
+                self.in_text.update(abs(float(Decimal(item))) for item in value if is_number(item))
 
     def _add_fact(self, fact: Fact, pasts: Pasts) -> set[Term]:
         """Returns the terms of its value."""

@@ -5,21 +5,23 @@ from dataclasses import replace
 from statecheck.claims.candidate import Mismatch
 from statecheck.judge.verdict import Certainty, Finding
 from statecheck.privacy.secrets import Secrets
+from statecheck.state.values import dumps
 
 
 def make_finding(
     mismatch: Mismatch, secrets: Secrets, score: float = 1.0, certainty: Certainty = "certain"
 ) -> Finding:
-    if mismatch.is_private or secrets.is_copy(mismatch.expected):
+    shown = dumps(mismatch.expected)
+    if mismatch.is_private or secrets.is_copy(mismatch.expected) or secrets.mask(shown) != shown:
         mismatch = _withheld(mismatch)
     return Finding(
         mismatch.kind,
-        secrets.mask(mismatch.path) if mismatch.path else None,
+        mismatch.path,
         mismatch.claimed,
         mismatch.expected,
         mismatch.start,
         mismatch.end,
-        secrets.mask(mismatch.explanation),
+        mismatch.explanation,
         binding=mismatch.binding,
         rule=mismatch.rule,
         evidence=mismatch.evidence,
@@ -27,6 +29,12 @@ def make_finding(
         score=score,
         certainty=certainty,
     )
+
+
+def masked(finding: Finding, secrets: Secrets) -> Finding:
+    """For showing. This comes last, since a field's own mode is found by its path."""
+    path = secrets.mask(finding.path) if finding.path else None
+    return replace(finding, path=path, explanation=secrets.mask(finding.explanation))
 
 
 def _withheld(mismatch: Mismatch) -> Mismatch:

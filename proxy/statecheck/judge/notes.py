@@ -32,14 +32,20 @@ def notes_on(
             continue
         # Of several facts, none of which agrees, no one path is the claim's.
         has_own = (candidate.agrees and candidate.facts) or len(candidate.facts) == 1
-        own = secrets.mask(paths.show(candidate.facts[0].path)) if has_own else None
-        features = explain(model, candidate) if is_telling and outcome != "agrees" else ()
+        own = paths.show(candidate.facts[0].path) if has_own else None
+        features = (
+            explain(model, candidate)
+            if is_telling and outcome != "agrees" and not candidate.is_private
+            else ()
+        )
         note = Note(
             candidate.start,
             candidate.end,
             outcome,
             _reason(candidate, outcome),
-            findings[candidate].path if candidate in findings else own,
+            secrets.mask(path)
+            if (path := findings[candidate].path if candidate in findings else own)
+            else None,
             None if outcome == "agrees" else candidate.score,
             (*features, *([f"- {candidate.caveat}"] if candidate.caveat else ())),
         )

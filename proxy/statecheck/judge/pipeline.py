@@ -67,6 +67,9 @@ class Pipeline:
         if candidate.differs:
             score = self._model.score(candidate)
             candidate.score = score if candidate.score is None else min(score, candidate.score)
+            if candidate.score >= self._model.certain:
+                candidate.caveat = caveat(self._context, self.proposer.reply, candidate)
+                candidate.score = self._model.below_certain if candidate.caveat else candidate.score
 
     def _broken(self) -> Iterator[tuple[Mismatch, list[Candidate]]]:
         standing = [
@@ -80,9 +83,6 @@ class Pipeline:
     def _finding(self, candidate: Candidate) -> Finding:
         context, score = self._context, candidate.score or 0.0
         mismatch = describe(candidate, self.proposer.truths, context.state)
-        if score >= self._model.certain and (reason := caveat(context, self.proposer.reply, candidate)):
-            candidate.caveat, score = reason, self._model.below_certain
-            candidate.score = score
         return make_finding(
             mismatch, context.secrets, score, "certain" if score >= self._model.certain else "likely"
         )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from statecheck.claims.candidate import Mismatch
 from statecheck.claims.context import Context
-from statecheck.judge.findings import make_finding
+from statecheck.judge.findings import make_finding, masked
 from statecheck.judge.modes import Modes
 from statecheck.judge.pipeline import Pipeline
 from statecheck.judge.preconditions import check_call
@@ -65,7 +65,9 @@ class Reading:
             *filter(None, (self._modes.apply(each, correctable=False) for each in refused)),
         )
         return Review(
-            tuple(replace(finding, choice=self._choice) for finding in findings),
+            tuple(
+                masked(replace(finding, choice=self._choice), self._context.secrets) for finding in findings
+            ),
             claims=review.claims + sum(outcome is not False for outcome in on_calls),
             abstained=review.abstained + sum(outcome is False for outcome in on_calls),
             notes=review.notes,

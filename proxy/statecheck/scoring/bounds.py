@@ -3,7 +3,7 @@
 from statecheck.claims.candidate import Candidate
 
 # Each of these leaves room for another meaning.
-_UNACCOUNTED = ("leftovers", "is_a_rate")
+_UNACCOUNTED = ("leftovers", "is_a_rate", "qualified")
 # These do unless it is grounded.
 _IN_CONTEXT = (
     "leftovers_before",
@@ -24,7 +24,7 @@ _EXCUSES = (
     "in_a_range",
     "later_proposed",
 )
-_FIRM_EXCUSES = ("describes_as_it_was", "later_explained", "later_misread")
+_FIRM_EXCUSES = ("describes_as_it_was", "later_explained", "later_misread", "named_elsewhere")
 
 
 def is_excused(candidate: Candidate) -> bool:
@@ -59,6 +59,12 @@ def is_plain(candidate: Candidate) -> bool:
 
 
 def is_grounded(candidate: Candidate) -> bool:
-    """Whether the state shows where the value came from, or the rules have said what is being spoken of."""
-    signs = ("was_true", "anothers_value", "is_assigned")
+    """Whether the state shows where the value came from, or its form leaves no other meaning."""
+    signs = ("was_true", "anothers_value", "is_assigned", "is_equation")
     return candidate.direct or candidate.mismatch is not None or any(map(candidate.features.get, signs))
+
+
+def may_be_innocent(candidate: Candidate) -> bool:
+    """Whether anything around it could have supplied the value. Only then may the trees overrule a bound."""
+    signs = ("question_has_figures", "user_said", "in_prompt", "leftovers_before", "mismatches_beside")
+    return not is_grounded(candidate) and any(map(candidate.features.get, signs))

@@ -20,7 +20,7 @@ def meanings() -> dict[str, str]:
 
 def explain(model: Model, candidate: Candidate) -> tuple[str, ...]:
     """Each begins with + if it raised the score, and with - if it lowered it."""
-    if is_plain(candidate):
+    if is_plain(candidate) and not candidate.caveat:
         return ("+ a plain statement, with every word accounted for",)
     moves = sorted(model.contributions(candidate).items(), key=lambda entry: -abs(entry[1]))[:_MOST]
     return tuple(

@@ -22,7 +22,7 @@ class Intake:
     def feed(self, text: str, final: bool) -> Iterator[Batch]:
         if self._opening is not None:
             text, self._opening = self._opening + text, None
-            if len(text) < 100 and not final and _UNDECIDED.fullmatch(text):
+            if len(text) <= 100 and not final and _UNDECIDED.fullmatch(text):
                 self._opening = text
                 return
             self._whole = [] if _OPENS_JSON.match(text[:101]) else None

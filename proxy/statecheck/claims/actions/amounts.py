@@ -63,7 +63,7 @@ def is_amount_of(report: Report, done: DoneAction) -> bool:
 
 
 def _mismatch(context: Context, mention: Mention, said: Value, done: DoneAction) -> Mismatch:
-    private = bool(done.path) and context.is_private(done.path)
+    private = (bool(done.path) and context.is_private(done.path)) or context.secrets.is_copy(done.value)
     moved = None if private else abs(sum(done.value) if isinstance(done.value, list) else done.value)
     return Mismatch(
         "unsupported_action",

@@ -1,6 +1,7 @@
 """What keeps a finding from being certain, whatever its score: the value may be right in another form."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from statecheck.claims.candidate import Candidate
@@ -18,7 +19,7 @@ from statecheck.text.mood import Mood
 from statecheck.text.wordlists import cues
 
 _ZONES = cues("zones")
-_PASSAGES_READ = 40
+_PASSAGES_READ = 12
 
 
 class _Value(NamedTuple):
@@ -35,7 +36,7 @@ class _Value(NamedTuple):
 def caveat(context: Context, reply: Reply, candidate: Candidate) -> str | None:
     if candidate.source == "extension":
         return None
-    text = " ".join(passage.unit.text for passage in reply.passages[:_PASSAGES_READ])
+    text = " ".join(passage.unit.text[:200] for passage in reply.passages[:_PASSAGES_READ])
     if any(
         map(is_foreign, (text, candidate.passage.unit.text, f"{context.sources.question_text[-300:]} {text}"))
     ):
@@ -56,12 +57,18 @@ def _other_currency(value: _Value) -> bool:
         return False
     if currency_of(value.fact):
         return False
-    mentions = (m for passage in value.reply.passages[-_PASSAGES_READ:] for m in passage.mentions)
+    mentions = (m for passage in value.reply.around(value.candidate.passage) for m in passage.mentions)
     others = {number.unit for m in mentions if (number := m.number) and number.type == "money"} - {
         said.unit,
         "",
     }
-    return bool(others) or any(map(measures.currencies_named, value.context.sources.question_words))
+    return bool(others) or _asks_for_a_unit(value)
+
+
+def _asks_for_a_unit(value: _Value) -> bool:
+    words = value.context.sources.question_words
+    converts = any(before == "in" and measures.unit_named(word) for before, word in pairwise(words))
+    return converts or any(map(measures.currencies_named, words))
 
 
 def _other_unit(value: _Value) -> bool:
@@ -77,7 +84,8 @@ def _other_unit(value: _Value) -> bool:
         )
     if said.type == "percent":
         return -1 <= stored <= 1 or (value.has("rate_misfits") and value.has("is_signed"))
-    return bool(said.unit) and not measures.are_convertible(said.unit, own.unit)
+    is_other = bool(said.unit) or _asks_for_a_unit(value)
+    return is_other and not measures.are_convertible(said.unit, own.unit)
 
 
 def _other_zone(value: _Value) -> bool:

@@ -1,5 +1,6 @@
 """Gives each candidate the features that do not depend on what proposed it."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
@@ -12,8 +13,12 @@ from statecheck.claims.pairing.spans import Span
 from statecheck.claims.passage import Clause, Passage
 from statecheck.claims.reply import Reply
 from statecheck.claims.values.truths import Truths
+from statecheck.facts.things import Fact
 from statecheck.text.mood import Mood
 
+_TELLING = re.compile(
+    "was_true|held_before|gap|above_truth|same_digits|rounds_truth|truth_|other_magn|.*_apart"
+)
 _SPANS_NEAR = 60
 _CANDIDATES_NEAR = 12
 
@@ -52,7 +57,16 @@ class Collector:
                     candidate.features |= origin.beside_truth(
                         self._context, span, passage, spans, fact, truths
                     )
+                self._excuse_or_hide(candidate, fact)
         self._earlier = [*self._earlier, *compared][-_CANDIDATES_NEAR:]
+
+    def _excuse_or_hide(self, candidate: Candidate, fact: Fact) -> None:
+        has = candidate.features.get
+        if fact.field.identifies and not candidate.by_grammar and not has("holders"):
+            candidate.features["named_elsewhere"] = self._context.ledger.abridged or has("in_results", 0)
+        if self._truths.is_private(fact):  # a score must not tell how close a guess was
+            candidate.is_private = True
+            candidate.features = {k: v for k, v in candidate.features.items() if not _TELLING.match(k)}
 
     def collect_later(self, candidates: Sequence[Candidate]) -> None:
         """These features can only lower a score."""
@@ -74,7 +88,11 @@ class Collector:
                 "later_mismatches": sum(map(_looks_wrong, later)),
                 "later_wrong_list": _is_a_wrong_entry(candidate) and any(map(_is_a_wrong_entry, later)),
             }
-            if (span := self._span_of.get(candidate)) and (fact := candidate.contradicted_by):
+            if (
+                (span := self._span_of.get(candidate))
+                and (fact := candidate.contradicted_by)
+                and not candidate.is_private
+            ):
                 split = bisect_left(self._spans, end, key=lambda each: each.mention.start)
                 before, after = (
                     self._spans[max(split - _SPANS_NEAR, 0) : split],

@@ -67,14 +67,19 @@ def leftovers(reply: Reply, candidate: Candidate, clause: Clause) -> Features:
     return {
         "leftovers": count(passage, clause.mentions),
         "leftovers_above": sum(count(line, line.mentions) for line in lead_ins),
-        "qualified": any(
-            m.word in cues("qualifying") and not m.known
-            for m in clause.mentions[:_LONGEST]
-            if m.start < candidate.start
-        ),
+        "qualified": _is_qualified(candidate, clause),
         "leftovers_before": sum(count(line, line.mentions) for line in earlier if line not in lead_ins)
         + sum(count(passage, each.mentions) for each in own if each is not clause),
     }
+
+
+def _is_qualified(candidate: Candidate, clause: Clause) -> bool:
+    """ "With shipping, … $60", "$50 plus the fee", "Ann's manager"."""
+    free = [mention for mention in clause.mentions[:_LONGEST] if not mention.known]
+    following = [mention.word for mention in free if mention.start >= candidate.end][:1]
+    is_worked_out = candidate.claim is not None and candidate.claim.worked_out
+    before = (mention.word for mention in free if mention.start < candidate.start and not is_worked_out)
+    return not (cues("qualifying").isdisjoint(before) and cues("continuing").isdisjoint(following))
 
 
 def _working(passage: Passage, candidate: Candidate) -> list[Mention]:

@@ -57,7 +57,10 @@ def beside_truth(
         return found
     found["other_zone"] = has_zone(fact.stored) and context.timezone is None
     if span.number and is_number(truth.data) and not fact.field.contextual:
-        number, right = _size(said), float(abs(measures.in_major_units(truth.data, fact.field.unit)))
+        number, right = (
+            _size(said),
+            min(float(abs(measures.in_major_units(truth.data, fact.field.unit))), 1e30),
+        )
         pools = {
             "reply": _numbers(other.terms for other in spans if other is not span),
             "question": _numbers([context.sources.question]),
@@ -163,7 +166,10 @@ def _one_step(number: float, firsts: Sequence[float], seconds: Sequence[float], 
                 first / number * 100,
             )
             needed += [ratio for ratio in ratios if ratio != 1]
-        if any(round(each * 100) in wanted and (each != first or firsts is not seconds) for each in needed):
+        if any(
+            each < 1e30 and round(each * 100) in wanted and (each != first or firsts is not seconds)
+            for each in needed
+        ):
             return True
     return False
 

@@ -51,6 +51,8 @@ def of_place(
         "state_just_changed": context.was_just_written,
         "action_just_done": bool(context.recent_actions),
         "after_tool_result": bool(context.sources.this_turn),
+        "is_equation": clause.word(first - 1) == "=" or clause.quoted_values,
+        "question_has_figures": any(isinstance(term, float) for term in context.sources.question),
         "question_supposes": supposes(context),
     }
 

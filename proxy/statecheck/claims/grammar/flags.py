@@ -50,8 +50,9 @@ def _answer(clause: Clause, index: int) -> Claim | None:
     if subject is None:
         return None
     head = next(n for n in range(index - 1, -1, -1) if subject.fields[0] in clause.mentions[n].fields)
-    after_having = clause.word(head - 1) in english.HAVE and clause.word(head - 2) == "not"
-    denied = after_having or clause.word(head - 1) in ("no", "without")
+    lead = head - 1 - (clause.word(head - 1) in english.DETERMINERS)
+    is_not_had = clause.word(lead) in english.HAVE and clause.word(lead - 1) == "not"
+    denied = is_not_had or clause.word(head - 1) in ("no", "without")
     if not subject.links and not denied and not clause.word(index).endswith("ed"):
         return None
     truth = (mention.word in english.YES) ^ is_negated(subject.links) ^ denied

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from statecheck.claims.candidate import Features
 from statecheck.claims.pairing.spans import Span
 from statecheck.claims.pairing.surroundings import Nearness, Sentence, Surroundings
 from statecheck.facts.computed import ACTION
@@ -13,8 +14,6 @@ from statecheck.text import families, measures
 from statecheck.text.keywords import Keyword, key_is
 from statecheck.text.literals import NUMERIC, Date, Value
 from statecheck.text.tokens import root
-
-Features = dict[str, float]
 
 _ALIKE_MAGNITUDE = 0.3  # in powers of ten
 _FARTHEST_MAGNITUDE = 2.5
@@ -78,7 +77,7 @@ def of_value(span: Span, truths: Sequence[Value], fact: Fact) -> Features:
         apart = min(abs(math.log10((abs(float(said.data)) + 1) / (min(size, 1e30) + 1))) for size in sizes)
         return {
             "other_magnitude": min(max(apart - _ALIKE_MAGNITUDE, 0.0), _FARTHEST_MAGNITUDE),
-            "other_precision": (said.data % 1 != 0) != (number % 1 != 0) if apart < 9 else True,
+            "other_precision": (said.data == int(said.data)) != (number == int(number)),
         }
     if isinstance(said.data, Date) and isinstance(truth.data, Date):
         months = abs(said.data.month - truth.data.month)

@@ -51,9 +51,9 @@ def merge_pairing(passage: Passage, pairing: Pairing, candidates: Sequence[Candi
             )
             _contradict(stated, pairing, top)
         return []
-    if any(each.differs or _is_of_unknown(each) for each in here) or not (
-        rival or (top.agrees and _is_in_question(pairing))
-    ):
+    if any(
+        each.differs or _is_of_unknown(each) or (each.source == "action" and not each.agrees) for each in here
+    ) or not (rival or (top.agrees and _is_in_question(pairing))):
         return []
     candidate = Candidate(passage, span.start, span.end, _PAIRED, by_grammar=False)
     candidate.doubts = [each.reason for each in here if not each.agrees][:1]

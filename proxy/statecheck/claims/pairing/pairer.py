@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from statecheck.claims.candidate import Features
 from statecheck.claims.context import Context
 from statecheck.claims.pairing import fit
-from statecheck.claims.pairing.fit import Features
 from statecheck.claims.pairing.owners import Owners, Pointers, pointers
 from statecheck.claims.pairing.spans import Span, find_spans
 from statecheck.claims.pairing.surroundings import Nearness, Sentence, Surroundings, Terms

@@ -1,6 +1,7 @@
 """Whether what a reply says of a value is true of it."""
 
 import operator
+import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
@@ -13,6 +14,7 @@ from statecheck.text import families, measures
 from statecheck.text.literals import NUMERIC, Date, Value, read_measure
 from statecheck.text.tokens import Phrase, phrase, root
 
+_GLUED = re.compile(r"(\d)(?: \.)? (\d)")  # a decimal, as its tokens give it
 _MANY = 20  # readings, past which it pays to sift them first
 _ROUGHLY = Decimal("0.1")
 _BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
@@ -145,10 +147,7 @@ def _is_same_measure(said: Phrase, truth: Phrase) -> bool:
     """ "1L" and "1000ml"."""
     if not (said and truth and said[0][0].isdigit() and truth[0][0].isdigit()):
         return False
-    left, right = (
-        read_measure(".".join(words) if words[0].isdigit() and words[-1][0].isdigit() else " ".join(words))
-        for words in (said, truth)
-    )
+    left, right = (read_measure(_GLUED.sub(r"\1.\2", " ".join(words))) for words in (said, truth))
     if left is None or right is None or not measures.are_convertible(left.unit, right.unit):
         return False
     return any(left.data == each for each in measures.converted(right.data, right.unit, left.unit))

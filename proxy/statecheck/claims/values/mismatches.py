@@ -69,7 +69,9 @@ def _diagnose(
     truths: Truths, claim: Claim, fact: Fact, expected: Json, stamp: Stamp | None
 ) -> tuple[Kind, str]:
     path = paths.show(fact.path)
-    said = _RELATIONS[claim.relation] + show(claimed_value(claim, fact))
+    said = _RELATIONS[claim.relation] + show(
+        claim.text if fact.field.type == "date" else claimed_value(claim, fact)
+    )
     truth = "deleted" if fact.stored is DELETED else show(expected)
     if fact.field.kind == ACTION:
         return "unsupported_action", f"The {fact.field.name.replace('_', ' ')} was {truth}, not {said}."

@@ -6,7 +6,7 @@ from decimal import Decimal
 from statecheck.claims.passage import Claim
 from statecheck.facts.things import Fact
 from statecheck.state.values import EXACT, Json
-from statecheck.text import measures
+from statecheck.text import english, measures
 from statecheck.text.literals import MONTHS, NUMERIC, SMALL_NUMBERS, Date, Value
 
 _FIGURE = re.compile(
@@ -48,7 +48,8 @@ def restyle(claim: Claim, fact: Fact, truth: Value, stored: Json) -> str | None:
 def _number(claim: Claim, fact: Fact, number: Decimal) -> str | None:
     text, said = claim.mention.text, claim.mention.number
     position = claim.position
-    noun_follows = claim.clause.word(position + 1).isalpha() and claim.clause.mentions[position + 1].is_name
+    following = claim.clause.word(position + 1)
+    noun_follows = following[:1].isalpha() and following not in english.FUNCTION_WORDS | english.ENDINGS
     if said is None or (noun_follows and (said.data == 1) != (number == 1)):
         return None  # the noun's number would have to change too
     if text.lower() in SMALL_NUMBERS:

@@ -53,6 +53,8 @@ class Truths:
         return self._truth(fact).stored
 
     def is_private(self, fact: Fact) -> bool:
+        if fact.field.computed:  # it may have been worked out from a copy of a private value
+            return bool(self._context.rules.private_paths)
         return any(map(self._context.is_private, (fact.path, *self._truth(fact).read)))
 
     def bears_out(self, claim: Claim, fact: Fact) -> bool:

@@ -15,6 +15,7 @@ from statecheck.state.conversation import Conversation, Tag
 from statecheck.state.values import dumps
 from statecheck.wire.chat.request import read_conversation
 from statecheck.wire.display import read_display
+from statecheck.wire.offered import read_tools
 
 
 def check(
@@ -22,6 +23,7 @@ def check(
     *,
     messages: Iterable[Mapping[str, Any] | BaseModel] = (),
     events: Iterable[Mapping[str, Any]] = (),
+    tools: Iterable[Mapping[str, Any] | BaseModel] = (),
     rules: Rules | None = None,
     now: datetime | None = None,
     timezone: str | ZoneInfo | None = None,
@@ -32,6 +34,7 @@ def check(
 
     `reply` is text or an assistant message, and `messages` is the conversation before it. A message is
     a Chat Completions `dict` or the `openai` SDK's object. `now` is the time for rules that need one.
+    `tools` are those that the model was offered, as in a request to any of the three APIs.
     `timezone` and `locale` say how the reply shows times and numbers, in place of those in the rules.
     With `complete`, the verdict's `omitted` lists the known state that the reply leaves out.
 
@@ -47,7 +50,8 @@ def check(
     *history, last = read_conversation(body.encode(), tags=checker.rules.tags).messages
     tag = Tag(dumps(_as_list(events, "events")).encode(), "events")
     display = read_display({"timezone": timezone, "locale": locale})
-    baseline = checker.prepare(Conversation(tuple(history), (tag,), now, display=display))
+    offered = read_tools({"tools": _as_list(tools, "tools")})
+    baseline = checker.prepare(Conversation(tuple(history), (tag,), now, display=display, tools=offered))
     verdict = baseline.verdict(new_check_id(), [baseline.review(last.text, last.tool_calls)])
     return baseline.with_omissions(verdict, last.text) if complete else verdict
 

@@ -17,6 +17,7 @@ from statecheck.state.conversation import Message
 from statecheck.state.fold import State
 from statecheck.state.values import Json, Missing, known, loads
 from statecheck.wire.chat.transcript import transcript, write_messages
+from statecheck.wire.offered import CASE_KEY
 from statecheck.wire.reply import Choice, Reply
 from statecheck.wire.request import Request
 
@@ -87,6 +88,8 @@ def _attempt(reply: Reply, verdict: Verdict) -> Record:
 
 def _conversation(request: Request, choice: Choice) -> Record:
     line = {name: loads(value) for name, value in transcript(request, choice).items()}
+    if "tools" in line:
+        line[CASE_KEY] = line.pop("tools")
     asked = request.chat_options(request.body)
     return line | {"choice": choice.index} | {name: value for name, value in asked.items() if value}
 

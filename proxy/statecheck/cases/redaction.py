@@ -19,6 +19,7 @@ from statecheck.state.fold import State
 from statecheck.state.values import Json, dumps
 from statecheck.wire.chat.request import read_request
 from statecheck.wire.display import read_display
+from statecheck.wire.offered import read_logged_tools
 from statecheck.wire.reply import Choice
 from statecheck.wire.request import Request
 from statecheck.wire.tags import MESSAGE_KEY
@@ -126,6 +127,7 @@ def _replay(record: Record, rules: Rules) -> tuple[Record | None, Json]:
             now=datetime.fromisoformat(record["now"]),
             snapshot=record.get("snapshot"),
             display=read_display(record),
+            tools=read_logged_tools(record),
         )
         baseline = build_checker(rules).prepare(conversation)
     except StateError:

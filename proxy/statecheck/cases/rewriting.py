@@ -46,6 +46,7 @@ class Rewriter:
             messages=_each(message),
             events=events,
             tools=self._value,
+            offered_tools=_each(_fields(function=_fields(description=text))),
             response_format=self._value,
             snapshot=self.snapshot,
             state=self._value,

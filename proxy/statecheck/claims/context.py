@@ -16,7 +16,7 @@ from statecheck.ruleset.domain import ActionRule
 from statecheck.ruleset.functions import moment
 from statecheck.ruleset.primitives import Age
 from statecheck.state import paths
-from statecheck.state.conversation import NO_DISPLAY, Display, Message
+from statecheck.state.conversation import NO_DISPLAY, Display, Message, Tool
 from statecheck.state.fold import DoneAction, State
 from statecheck.state.paths import Path
 from statecheck.state.values import Json, Missing
@@ -30,9 +30,11 @@ class Context:
         now: datetime | None,
         extension: Extension | None = None,
         display: Display = NO_DISPLAY,
+        tools: tuple[Tool, ...] = (),
     ) -> None:
         self._whole, self.messages, self._request_time = ledger, messages, now
         self.rules, self.extension = ledger.rules, extension
+        self.tools = tools
         self.timezone = display.timezone or self.rules.timezone
         self.locale = display.locale or self.rules.locale
 

@@ -20,9 +20,10 @@ from statecheck.textfiles import UnreadableFile
 from statecheck.transcripts.judging import judge_transcript
 from statecheck.transcripts.reading import read_transcripts
 from statecheck.wire.display import DISPLAY_KEYS
+from statecheck.wire.offered import CASE_KEY
 
 _LONGEST_REPLY = 20_000
-_CONTEXT_KEYS = ("messages", "events", "now", *DISPLAY_KEYS, "response_format", "snapshot")
+_CONTEXT_KEYS = ("messages", "events", "now", *DISPLAY_KEYS, "response_format", "snapshot", "tools", CASE_KEY)
 _EXAMPLE = {
     "reply": "The score is 40. If you win again, the score will be 70.",
     "context": json_block(
@@ -62,6 +63,8 @@ async def show_verdict(visit: Visit) -> Response[Any]:
 
 def _form_for(case: Case) -> dict[str, Any]:
     context = {key: case[key] for key in _CONTEXT_KEYS if case.get(key)}
+    if CASE_KEY in context:  # all that judging reads of them, without their schemas
+        context["tools"] = context.pop(CASE_KEY)
     reply = read_messages(case)[-1]
     if reply.tool_calls or not reply.text:  # which only JSON can hold
         return {"reply": "", "context": json_block(context)}

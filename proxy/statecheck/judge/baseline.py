@@ -15,7 +15,7 @@ from statecheck.judge.modes import Modes
 from statecheck.judge.reading import Reading
 from statecheck.judge.verdict import Finding, Outcome, Review, Verdict, strictest
 from statecheck.ruleset.rules import Rules
-from statecheck.state.conversation import NO_DISPLAY, Display, Message, ToolCall
+from statecheck.state.conversation import NO_DISPLAY, Display, Message, Tool, ToolCall
 from statecheck.state.fold import State
 from statecheck.state.values import Json
 
@@ -33,11 +33,12 @@ class Baseline:
         caveat: str | None = None,
         extend: ExtensionFactory | None = None,
         display: Display = NO_DISPLAY,
+        tools: tuple[Tool, ...] = (),
     ) -> None:
         self.caveat = caveat  # why the state may lack something that the model was told
         self._ledger, self._modes = ledger, modes
         self._context = Context(
-            ledger, messages, now, extend(messages, ledger.abridged) if extend else None, display
+            ledger, messages, now, extend(messages, ledger.abridged) if extend else None, display, tools
         )
 
     @property

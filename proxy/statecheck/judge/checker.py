@@ -74,6 +74,7 @@ class Checker:
             caveat,
             self._extend,
             conversation.display,
+            conversation.tools,
         )
 
     def baselines(self, conversation: Conversation) -> Iterator[tuple[int, Baseline]]:
@@ -107,6 +108,7 @@ class Checker:
                     None,
                     self._extend,
                     conversation.display,
+                    conversation.tools,
                 ),
             )
 

@@ -13,6 +13,7 @@ from statecheck.state.values import dumps, loads
 from statecheck.transcripts.reading import read_moment
 from statecheck.wire.api import Problem
 from statecheck.wire.display import read_display
+from statecheck.wire.offered import read_tools
 from statecheck.wire.reply import Reply
 from statecheck.wire.request import Request, UnreadableRequest
 from statecheck.wire.responses.api import RESPONSES
@@ -21,6 +22,7 @@ from statecheck.wire.shapes import api_of, check_entry, read_any_reply
 _TYPES: dict[str, tuple[type, str]] = {
     "messages": (list, "an array"),
     "events": (list, "an array of events"),
+    "tools": (list, "an array"),
     "session": (str, "text"),
     "model": (str, "text"),
     "complete": (bool, "true or false"),
@@ -52,7 +54,9 @@ def read_asked(body: bytes, rules: Rules, tag_secret: str | None) -> Asked:
         raise _bad(str(error)) from None
     request = _request(fields.get("messages", []), rules, tag_secret)
     tags = (Tag(dumps(fields["events"]).encode(), "events"),) if fields.get("events") else ()
-    conversation = replace(request.conversation, tags=tags, now=now, display=read_display(fields))
+    conversation = replace(
+        request.conversation, tags=tags, now=now, display=read_display(fields), tools=read_tools(fields)
+    )
     request = replace(
         request, conversation=conversation, session=session, model=fields.get("model", reply.model)
     )

@@ -92,6 +92,7 @@ class Question(BaseModel):
     )
     messages: list[dict[str, Any]] | None = Field(default=None, description="The conversation before it.")
     events: _Events | None = Field(default=None, description="Applied after the messages.")
+    tools: list[dict[str, Any]] | None = Field(default=None, description="Those that the model was offered.")
     session: str | None = Field(default=None, description="The session to start from.")
     now: str | float | None = Field(default=None, description="ISO 8601, or seconds since 1970.")
     timezone: str | None = Field(default=None, description="The IANA zone in which the reply gives times.")

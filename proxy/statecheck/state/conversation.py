@@ -21,6 +21,13 @@ class ToolCall(NamedTuple):
     arguments: str  # JSON text
 
 
+class Tool(NamedTuple):
+    """One that the app offers the model. A provider's own is named by its type, such as web_search."""
+
+    name: str
+    description: str = ""
+
+
 class Message(NamedTuple):
     role: str  # system, developer, user, assistant or tool
     text: str = ""
@@ -49,3 +56,4 @@ class Conversation:
     snapshot: Json = None  # a stored case's state, which then stands in for the tags and tool results
     is_whole: bool = True  # False if it continues a history of which some is unknown
     display: Display = NO_DISPLAY
+    tools: tuple[Tool, ...] = ()

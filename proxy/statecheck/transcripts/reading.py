@@ -15,6 +15,7 @@ from statecheck.transcripts.documents import read_documents
 from statecheck.transcripts.logshapes import Entry, read_entries
 from statecheck.transcripts.threads import Threads
 from statecheck.wire.display import read_display
+from statecheck.wire.offered import read_logged_tools
 from statecheck.wire.reply import Choice
 from statecheck.wire.request import UnreadableRequest
 
@@ -70,7 +71,12 @@ def _transcript(
         except MalformedEvent as error:
             problem = error
         conversation = Conversation(
-            own, tags, read_moment(body.get("now")), body.get("snapshot"), display=display
+            own,
+            tags,
+            read_moment(body.get("now")),
+            body.get("snapshot"),
+            display=display,
+            tools=read_logged_tools(body),
         )
         if request.continuation:
             conversation, problem = threads.follow(

@@ -7,6 +7,7 @@ from statecheck.ruleset.rules import Tags
 from statecheck.state.conversation import Conversation, Message, Tag
 from statecheck.wire import rawjson
 from statecheck.wire.chat.message import call_entries, map_texts, texts, tool_call
+from statecheck.wire.offered import TOOL_KEYS, read_tools
 from statecheck.wire.rawjson import JsonObject, as_object, as_text
 from statecheck.wire.request import (
     Request,
@@ -49,7 +50,7 @@ def read_request(body: bytes, tags: Tags = _DEFAULT_TAGS, tag_secret: str | None
     trailing = remover.from_body(top, enabled=tags.body)
     if remover.removed:
         body = rawjson.join_members({**top, "messages": rawjson.join_items(entries)})
-    options = options_of(top, ("model", "stream", "response_format"))
+    options = options_of(top, ("model", "stream", "response_format", *TOOL_KEYS))
     request = _request(body, options, Conversation(tuple(messages), tuple(trailing), display=remover.display))
     return replace(request, session=remover.session, problem=next(iter(remover.problems), None))
 
@@ -61,6 +62,7 @@ def _read_untagged(body: bytes) -> Request:
 
 def _request(body: bytes, options: JsonObject, conversation: Conversation) -> Request:
     structured = as_object(options.get("response_format")).get("type") in ("json_object", "json_schema")
+    conversation = replace(conversation, tools=read_tools(options))
     return Request(
         body, conversation, as_text(options.get("model")), options.get("stream") is True, structured
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from statecheck.state.conversation import Message, Tag
 from statecheck.wire import rawjson
 from statecheck.wire.display import write_display
+from statecheck.wire.offered import write_tools
 from statecheck.wire.reply import Choice, Reply
 from statecheck.wire.request import Request
 from statecheck.wire.tags import MESSAGE_KEY
@@ -40,6 +41,9 @@ def transcript(request: Request, choice: Choice, redact: Redact = str) -> dict[s
     line = {"messages": write_messages(messages, redact)}
     if conversation.tags:
         line["events"] = _events(conversation.tags, redact)
+    if conversation.tools:
+        tools = (tool._replace(description=redact(tool.description)) for tool in conversation.tools)
+        line["tools"] = rawjson.dumps(write_tools(tools))
     if conversation.now:
         line["now"] = rawjson.dumps(conversation.now.isoformat())
     line |= {key: rawjson.dumps(value) for key, value in write_display(conversation.display).items()}

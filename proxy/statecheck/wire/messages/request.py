@@ -12,6 +12,7 @@ from statecheck.wire import rawjson
 from statecheck.wire.messages.blocks import blocks_of, text_block
 from statecheck.wire.messages.history import Entry, messages_of
 from statecheck.wire.messages.untag import PLACEHOLDER, Untagger
+from statecheck.wire.offered import read_tools
 from statecheck.wire.rawjson import JsonObject, as_object, as_text, objects
 from statecheck.wire.request import (
     Request,
@@ -24,7 +25,7 @@ from statecheck.wire.request import (
 from statecheck.wire.tags import TagRemover, may_have_tags
 
 _DEFAULT_TAGS = Tags()
-_OPTIONS = ("model", "stream", "output_format", "output_config")
+_OPTIONS = ("model", "stream", "output_format", "output_config", "tools")
 _EMPTY = (b'""', b"[]")
 
 
@@ -106,7 +107,7 @@ def _request(
 ) -> Request:
     return Request(
         body,
-        Conversation(tuple(messages), tuple(tags), display=display),
+        Conversation(tuple(messages), tuple(tags), display=display, tools=read_tools(options)),
         model=as_text(options.get("model")),
         stream=options.get("stream") is True,
         structured=bool(_output_format(options)),
@@ -129,7 +130,7 @@ def _output_format(options: JsonObject) -> JsonObject:
 
 def _chat_options(body: bytes) -> dict[str, Json]:
     top = rawjson.members(body)
-    options = {name: values.loads(top.get(name, b"null")) for name in ("tools", *_OPTIONS)}
+    options = {name: values.loads(top.get(name, b"null")) for name in _OPTIONS}
     tools: list[Json] = [_function(tool) for tool in objects(options["tools"]) if "input_schema" in tool]
     schema = _output_format(options).get("schema")
     response_format: Json = {"type": "json_schema", "json_schema": {"name": "output", "schema": schema}}

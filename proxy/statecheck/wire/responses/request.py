@@ -7,6 +7,7 @@ from statecheck.ruleset.rules import Tags
 from statecheck.state.conversation import Conversation, Tag
 from statecheck.state.values import Json, loads
 from statecheck.wire import rawjson
+from statecheck.wire.offered import read_tools
 from statecheck.wire.rawjson import JsonObject, as_object, as_text, objects
 from statecheck.wire.request import (
     Continuation,
@@ -73,7 +74,7 @@ class _TaggedReader:
                 self._add({"role": role, "content": self._untag(top, name, name, found)}, name, found)
         conversation = self._history.conversation(remover.from_body(top, enabled=self._tags.body))
         conversation = replace(conversation, display=remover.display)
-        options = options_of(top, _OPTIONS)
+        options = options_of(top, (*_OPTIONS, "tools"))
         request = _request(rawjson.join_members(top) if remover.removed else body, options, conversation)
         return replace(request, session=remover.session, problem=next(iter(remover.problems), None))
 
@@ -145,7 +146,7 @@ def _request(body: bytes, options: JsonObject, conversation: Conversation) -> Re
     text_format = as_object(as_object(options.get("text")).get("format"))
     return Request(
         body,
-        conversation,
+        replace(conversation, tools=read_tools(options)),
         as_text(options.get("model")),
         stream=options.get("stream") is True,
         structured=text_format.get("type") in ("json_object", "json_schema"),

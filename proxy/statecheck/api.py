@@ -3,15 +3,19 @@
 import secrets
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import msgspec
 from pydantic import BaseModel
 
 from statecheck.assembly import build_checker
 from statecheck.judge.verdict import Verdict
 from statecheck.ruleset.rules import Rules
 from statecheck.state.conversation import Conversation, Tag
+from statecheck.state.errors import MalformedEvent
+from statecheck.state.events import snapshot_tags
 from statecheck.state.values import dumps
 from statecheck.wire.chat.request import read_conversation
 from statecheck.wire.display import read_display
@@ -22,6 +26,7 @@ def check(
     reply: str | Mapping[str, Any] | BaseModel,
     *,
     messages: Iterable[Mapping[str, Any] | BaseModel] = (),
+    state: Mapping[str, Any] | BaseModel | None = None,
     events: Iterable[Mapping[str, Any]] = (),
     tools: Iterable[Mapping[str, Any] | BaseModel] = (),
     rules: Rules | None = None,
@@ -30,15 +35,16 @@ def check(
     locale: str | None = None,
     complete: bool = False,
 ) -> Verdict:
-    """Judge what `reply` says about the state that `messages`, and then `events`, build.
+    """Judge what `reply` says about the state that `messages`, then `state`, then `events` build.
 
     `reply` is text or an assistant message, and `messages` is the conversation before it. A message is
     a Chat Completions `dict` or the `openai` SDK's object. `now` is the time for rules that need one.
+    `state` is the app's state as it is now: each of its top-level keys replaces that key.
     `tools` are those that the model was offered, as in a request to any of the three APIs.
     `timezone` and `locale` say how the reply shows times and numbers, in place of those in the rules.
     With `complete`, the verdict's `omitted` lists the known state that the reply leaves out.
 
-    Raises `StateError` for a malformed event, message, time zone or locale, or input beyond a limit.
+    Raises `StateError` for a malformed state, event, message, time zone or locale, or input beyond a limit.
     """
     if not isinstance(rules, Rules | None):
         raise TypeError(f"rules must come from load_rules(), not be {type(rules).__name__}")
@@ -48,10 +54,10 @@ def check(
     answer = {"role": "assistant", "content": reply} if isinstance(reply, str) else reply
     body = dumps({"messages": [*_as_list(messages, "messages"), _as_json(answer)]})
     *history, last = read_conversation(body.encode(), tags=checker.rules.tags).messages
-    tag = Tag(dumps(_as_list(events, "events")).encode(), "events")
+    tags = (*snapshot_tags(_as_state(state)), Tag(dumps(_as_list(events, "events")).encode(), "events"))
     display = read_display({"timezone": timezone, "locale": locale})
     offered = read_tools({"tools": _as_list(tools, "tools")})
-    baseline = checker.prepare(Conversation(tuple(history), (tag,), now, display=display, tools=offered))
+    baseline = checker.prepare(Conversation(tuple(history), tags, now, display=display, tools=offered))
     verdict = baseline.verdict(new_check_id(), [baseline.review(last.text, last.tool_calls)])
     return baseline.with_omissions(verdict, last.text) if complete else verdict
 
@@ -64,6 +70,22 @@ def _as_list(items: Iterable[object], name: str) -> list[object]:
     if isinstance(items, str | Mapping):
         raise TypeError(f"{name} must be a list, not {type(items).__name__}")
     return [_as_json(item) for item in items]
+
+
+def _as_state(state: object) -> object:
+    """As JSON holds it, from the types that a database gives."""
+    try:
+        return msgspec.to_builtins(state, builtin_types=(Decimal,), str_keys=True, enc_hook=_as_dict)
+    except RecursionError:
+        raise MalformedEvent("state", "is nested too deeply") from None
+
+
+def _as_dict(value: object) -> dict[str, Any]:
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"state cannot hold a {type(value).__name__}")
 
 
 def _as_json(item: object) -> object:

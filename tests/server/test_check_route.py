@@ -116,7 +116,7 @@ def test_bad_input_names_its_field(start):
         response = ask(proxy, **{"events": [], field: value})
         assert response.status_code == 400, field
         assert response.json()["error"]["message"].startswith(field)
-    assert "needs messages, events or session" in ask(proxy).text
+    assert "needs messages, state, events or session" in ask(proxy).text
     assert "not valid JSON" in proxy.http.post(ROUTE, content="{").text
     described = proxy.http.get("/statecheck/v1/openapi.json").json()["paths"][ROUTE]["post"]
     assert described["requestBody"]["content"]["application/json"]["schema"]["required"] == ["reply"]

@@ -23,7 +23,8 @@ from statecheck.wire.display import DISPLAY_KEYS
 from statecheck.wire.offered import CASE_KEY
 
 _LONGEST_REPLY = 20_000
-_CONTEXT_KEYS = ("messages", "events", "now", *DISPLAY_KEYS, "response_format", "snapshot", "tools", CASE_KEY)
+_CASE_KEYS = ("messages", "events", "now", *DISPLAY_KEYS, "response_format", "snapshot", "tools", CASE_KEY)
+_CONTEXT_KEYS = (*_CASE_KEYS, "state")  # a case's own is the outcome of its events
 _EXAMPLE = {
     "reply": "The score is 40. If you win again, the score will be 70.",
     "context": json_block(
@@ -62,7 +63,7 @@ async def show_verdict(visit: Visit) -> Response[Any]:
 
 
 def _form_for(case: Case) -> dict[str, Any]:
-    context = {key: case[key] for key in _CONTEXT_KEYS if case.get(key)}
+    context = {key: case[key] for key in _CASE_KEYS if case.get(key)}
     if CASE_KEY in context:  # all that judging reads of them, without their schemas
         context["tools"] = context.pop(CASE_KEY)
     reply = read_messages(case)[-1]

@@ -13,6 +13,7 @@ from statecheck.state import paths
 from statecheck.state.events import Event
 from statecheck.state.fold import State
 from statecheck.state.paths import Path
+from statecheck.state.replacing import spelled_out
 from statecheck.state.temporaries import Temporaries
 from statecheck.state.values import DELETED, UNKNOWN, Json, Number, add, is_number, subtract
 
@@ -52,7 +53,7 @@ class Watch:
     def apply(self, state: State, events: Sequence[Event], source: str, turn: int) -> None:
         last_touch: dict[str, int] = {}
         temporaries = Temporaries(self._rules.temporaries)
-        for event in events:
+        for event in spelled_out(state, events):
             written = _written(state, event) if self._monitors else {}
             touched = [name for name, monitor in self._monitors.items() if monitor.before(state, written)]
             failures = state.failed

@@ -1,9 +1,10 @@
 """The API under /statecheck/v1/: sessions and checks."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
-from litestar import MediaType, Request, Response, Router, delete, get, post
+from litestar import MediaType, Request, Response, Router, delete, get, post, put
 from litestar.openapi import ResponseSpec
 from litestar.params import FromPath, QueryParameter
 from pydantic import BaseModel
@@ -16,7 +17,7 @@ from statecheck.server.services import Services
 from statecheck.session.progress import SNAPSHOT_EVERY
 from statecheck.state import paths
 from statecheck.state.errors import MalformedEvent
-from statecheck.state.events import Event, read_batch
+from statecheck.state.events import read_batch, read_snapshot
 from statecheck.state.values import Json, dumps, loads
 from statecheck.store.cases import Cases
 from statecheck.store.database import StoreError
@@ -54,6 +55,12 @@ def api_routes(services: Services) -> Router:
     def key(request: Call, session: str, *scopes: Scope) -> SessionKey:
         return SessionKey(services.door.admit(request.headers, *scopes).tenant, session_name(session))
 
+    async def write(named: SessionKey, work: Callable[[], tuple[int, int]]) -> tuple[int, int]:
+        try:
+            return await store().call(work, queue=named)
+        except VersionClash as clash:
+            raise Refused(Problem(409, "version_clash", f"The session is at version {clash}.")) from None
+
     @post(
         f"{_SESSION}/events",
         summary="Add events to a session, all or none",
@@ -67,16 +74,36 @@ def api_routes(services: Services) -> Router:
         if not rules.tags.api:
             raise Refused(_SWITCHED_OFF)
         body, sessions = await read_body(request, services), store().sessions
-        try:
-            version, applied = await store().call(
-                lambda: sessions.append(named, *_read_write(body)), queue=named
-            )
-        except VersionClash as clash:
-            raise Refused(Problem(409, "version_clash", f"The session is at version {clash}.")) from None
+
+        def append() -> tuple[int, int]:
+            events, expected = _read_write(body, "events")
+            return sessions.append(named, read_batch(events, "events"), expected)
+
+        version, applied = await write(named, append)
         if (version - applied) // SNAPSHOT_EVERY < version // SNAPSHOT_EVERY:
             # Otherwise the next chat request would have to fold all that a backend has written.
             with suppress(StoreError):
                 await store().call(lambda: sessions.ledger(named, rules), queue=named)
+        return json_response({"version": version, "applied": applied})
+
+    @put(
+        f"{_SESSION}/state",
+        summary="Replace top-level keys of a session's state; only what changed is written",
+        responses=responses(models.Written, 409, 413),
+        operation_class=models.taking(models.Snapshot),
+        request_max_body_size=None,
+    )
+    async def put_state(request: Call, session: FromPath[str]) -> Response[bytes]:
+        named, rules = key(request, session, "events"), services.rules.checker.rules
+        if not rules.tags.api:
+            raise Refused(_SWITCHED_OFF)
+        body, sessions = await read_body(request, services), store().sessions
+
+        def replace() -> tuple[int, int]:
+            snapshot, expected = _read_write(body, "state")
+            return sessions.replace(named, read_snapshot(snapshot, "state"), expected, rules)
+
+        version, applied = await write(named, replace)
         return json_response({"version": version, "applied": applied})
 
     @get(f"{_SESSION}/state", summary="A session's state", responses=responses(models.SessionState))
@@ -136,7 +163,7 @@ def api_routes(services: Services) -> Router:
             raise Refused(_NO_SUCH_CHECK)
         return json_response(loads(recent))
 
-    handlers = [add_events, state, history, delete_session, check]
+    handlers = [add_events, put_state, state, history, delete_session, check]
     return Router(API_ROOT, route_handlers=handlers, security=[{"key": []}])
 
 
@@ -156,21 +183,17 @@ async def read_body(request: Call, services: Services) -> bytes:
     return body
 
 
-def _read_write(body: bytes) -> tuple[list[Event], int | None]:
+def _read_write(body: bytes, field: str) -> tuple[Json, int | None]:
     try:
         write = loads(body.removeprefix(b"\xef\xbb\xbf"))
     except ValueError as error:
         raise MalformedEvent("the body", f"is not valid JSON ({error})") from None
-    if (
-        not isinstance(write, dict)
-        or "events" not in write
-        or write.keys() - models.Batch.model_fields.keys()
-    ):
-        raise MalformedEvent("the body", "must be an object with events and, optionally, expected_version")
+    if not isinstance(write, dict) or write.keys() - {"expected_version"} != {field}:
+        raise MalformedEvent("the body", f"must be an object with {field} and, optionally, expected_version")
     expected = write.get("expected_version")
     if expected is not None and (type(expected) is not int or expected < 0):
         raise MalformedEvent("expected_version", "must be a whole number, 0 for a new session")
-    return read_batch(write["events"], "events"), expected
+    return write[field], expected
 
 
 def json_response(value: Json) -> Response[bytes]:

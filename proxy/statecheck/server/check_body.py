@@ -9,6 +9,7 @@ from statecheck.server.bodies import Refused
 from statecheck.server.identity import BadSession, session_name
 from statecheck.server.models import Question
 from statecheck.state.conversation import Tag
+from statecheck.state.events import snapshot_tags
 from statecheck.state.values import dumps, loads
 from statecheck.transcripts.reading import read_moment
 from statecheck.wire.api import Problem
@@ -53,7 +54,8 @@ def read_asked(body: bytes, rules: Rules, tag_secret: str | None) -> Asked:
     except ValueError as error:
         raise _bad(str(error)) from None
     request = _request(fields.get("messages", []), rules, tag_secret)
-    tags = (Tag(dumps(fields["events"]).encode(), "events"),) if fields.get("events") else ()
+    events = (Tag(dumps(fields["events"]).encode(), "events"),) if fields.get("events") else ()
+    tags = (*snapshot_tags(fields.get("state")), *events)
     conversation = replace(
         request.conversation, tags=tags, now=now, display=read_display(fields), tools=read_tools(fields)
     )
@@ -76,8 +78,8 @@ def _fields(body: bytes) -> dict[str, Any]:
             raise _bad(f"{name[:80]}: is not a field; they are {', '.join(Question.model_fields)}")
         if name in _TYPES and not isinstance(value, _TYPES[name][0]):
             raise _bad(f"{name}: must be {_TYPES[name][1]}")
-    if fields.keys().isdisjoint(("messages", "events", "session")):
-        raise _bad("the body: needs messages, events or session, to check the reply against")
+    if fields.keys().isdisjoint(("messages", "state", "events", "session")):
+        raise _bad("the body: needs messages, state, events or session, to check the reply against")
     return fields
 
 

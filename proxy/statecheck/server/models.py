@@ -78,10 +78,16 @@ def _event_schema(op: str, required: tuple[str, ...], optional: tuple[str, ...])
 
 _EVENT = WithJsonSchema({"oneOf": [_event_schema(op, *fields) for op, fields in SHAPES.items()]})
 _Events = list[Annotated[dict[str, Any], _EVENT]]
+_REPLACES = "The app's state as it is now. Each top-level key replaces that key."
 
 
 class Batch(BaseModel):
     events: _Events = Field(examples=[[{"id": "1", "op": "set", "path": "x", "value": 1}]])
+    expected_version: int | None = Field(default=None, ge=0, description="Answer 409 at any other version.")
+
+
+class Snapshot(BaseModel):
+    state: dict[str, Any] = Field(description=_REPLACES, examples=[{"cart": {"total": 55}}])
     expected_version: int | None = Field(default=None, ge=0, description="Answer 409 at any other version.")
 
 
@@ -91,7 +97,8 @@ class Question(BaseModel):
         examples=["x is 2."],
     )
     messages: list[dict[str, Any]] | None = Field(default=None, description="The conversation before it.")
-    events: _Events | None = Field(default=None, description="Applied after the messages.")
+    state: dict[str, Any] | None = Field(default=None, description=_REPLACES)
+    events: _Events | None = Field(default=None, description="Applied after the messages and the state.")
     tools: list[dict[str, Any]] | None = Field(default=None, description="Those that the model was offered.")
     session: str | None = Field(default=None, description="The session to start from.")
     now: str | float | None = Field(default=None, description="ISO 8601, or seconds since 1970.")
@@ -115,7 +122,7 @@ class Judgement(Verdict):
 
 class Written(BaseModel):
     version: int = Field(description="How many events the session has.")
-    applied: int = Field(description="How many of these events were new.")
+    applied: int = Field(description="How many events this added.")
 
 
 class SessionState(BaseModel):

@@ -1,25 +1,27 @@
 """What is new to a session in a request or a backend's batch.
 
 All that is applied leaves a receipt under a digest: of an event's id, a whole tag, a tool's result
-or a message whose lines are read.
+or a message whose lines are read. A snapshot needs none, as it is compared with the state.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 
 from statecheck.folding.ledger import Batch, Ledger, batches
 from statecheck.ruleset.lines import Lines, is_system
 from statecheck.session import prompts
-from statecheck.session.digests import digest, event_digest, result_digest
+from statecheck.session.digests import digest, event_digest, result_digest, tag_digest
 from statecheck.session.entries import Entry, Turn
 from statecheck.session.progress import Progress, enter
 from statecheck.state import paths
-from statecheck.state.conversation import Conversation, Message
+from statecheck.state.conversation import Conversation, Message, Tag
 from statecheck.state.errors import MalformedEvent
-from statecheck.state.events import Event, locate, read_tag
+from statecheck.state.events import SNAPSHOT, Event, is_snapshot, locate, read_tag
+from statecheck.state.fold import State
 from statecheck.state.paths import Path
+from statecheck.state.replacing import replacements
 from statecheck.state.values import UNKNOWN, Json, dumps, loads, same
 
 Receipts = Callable[[Sequence[str]], dict[str, str]]  # those of the digests that have one, with their notes
@@ -42,6 +44,8 @@ class Additions:
         stored = self.stored([key for key in keys if key])
         fresh = []
         for index, (event, key) in enumerate(zip(events, keys, strict=True)):
+            if event.op == SNAPSHOT:
+                raise MalformedEvent(locate(source, index), 'in a session, send a snapshot as "state"')
             if key is not None:
                 content, earlier = event_digest(event), stored.get(key) or self.receipts.get(key)
                 if earlier == content:
@@ -53,10 +57,16 @@ class Additions:
         if fresh:
             self.entries.append(Entry(source, fresh, turn))
 
-    def add_request(self, conversation: Conversation, progress: Progress) -> None:
-        """Raises StateError."""
+    def add_snapshot(self, snapshot: dict[str, Json], held: State, source: str) -> None:
+        if events := replacements(held, snapshot):
+            self.entries.append(Entry(source, events))
+
+    def add_request(
+        self, conversation: Conversation, progress: Progress, *, is_preview: bool = False
+    ) -> None:
+        """Raises StateError. In a preview, the request's own events need no ids."""
         lines = progress.ledger.rules.lines
-        messages, pending = conversation.messages, list(_identified(conversation, lines))
+        messages, pending = conversation.messages, list(_identified(replace(conversation, tags=()), lines))
         results = {key for key, batch in pending if batch.call}
         said = [message.text for message in messages if message.role == "user"]
         turn = _turn(messages, results, progress.turn)
@@ -92,7 +102,10 @@ class Additions:
                 continue
             if batch.call is None:
                 if key not in notes:
-                    self._add_tag(batch, number)
+                    assert batch.tag is not None
+                    # A snapshot on a message is that of a response which this one continues, and is past.
+                    events = [event for event in read_tag(batch.tag) if event.op != SNAPSHOT]
+                    self.add_events(_with_ids(events, batch.source), batch.source, number)
                     notes[key] = self.receipts[key] = ""
                 continue
             if key not in notes:
@@ -104,16 +117,26 @@ class Additions:
             if is_current and note["turn"] != number:
                 self._add_repeat(key, batch, number, draft, may_be_replay=note["asked"] == question)
             self.looked_up[batch.index] = [paths.parse(path) for path in note["looked_up"]]
+        self._add_own(conversation.tags, draft, is_preview)
         self.abridged = len(said) < turn.number or len(results) < turn.results
 
-    def _add_tag(self, batch: Batch, turn: int) -> None:
-        assert batch.tag is not None
-        events = read_tag(batch.tag)
-        for index, event in enumerate(events):
-            if event.id is None:
-                problem = '"id" is required in a session, so that a resent event is not applied twice'
-                raise MalformedEvent(locate(batch.source, index), problem)
-        self.add_events(events, batch.source, turn)
+    def _add_own(self, tags: Sequence[Tag], draft: "_Draft", is_preview: bool) -> None:
+        """The request's snapshot, then its events."""
+        # In a retry the events are not applied again, so the snapshot before them would undo them.
+        both = digest(*map(tag_digest, tags)) if len(tags) > 1 else ""
+        if both and self.stored([digest("own", both, str(draft.version))]):
+            return
+        entered = len(self.entries)
+        for tag in tags:
+            if is_snapshot(tag):
+                self.add_snapshot(read_tag(tag)[0].value, draft.state, tag.source)
+                entered = len(self.entries)
+            elif (key := digest("tag", tag.json)) not in self.receipts and not self.stored([key]):
+                events = read_tag(tag)
+                self.add_events(events if is_preview else _with_ids(events, tag.source), tag.source)
+                self.receipts[key] = ""
+        if both and len(self.entries) > entered:
+            self.receipts[digest("own", both, str(draft.version))] = ""
 
     def _add_lines(self, events: Sequence[Event], batch: Batch, turn: int) -> None:
         if events:
@@ -173,12 +196,21 @@ class Additions:
 
 
 class _Draft:
-    """The state with the entries so far. Only a tool's result needs it, so it is folded on demand."""
+    """The state with the entries so far. Few requests need it, so it is folded on demand."""
 
     def __init__(self, progress: Progress, entries: Sequence[Entry]) -> None:
         self._progress, self._entries = progress, entries
         self._ledger: Ledger | None = None
         self._entered = 0
+
+    @property
+    def version(self) -> int:
+        return self._progress.ledger.state.version + sum(len(entry.events) for entry in self._entries)
+
+    @property
+    def state(self) -> State:
+        is_unwritten = not any(entry.events for entry in self._entries)
+        return (self._progress.ledger if is_unwritten else self.ledger()).state
 
     def ledger(self) -> Ledger:
         self._ledger = self._ledger or self._progress.ledger.fork()
@@ -186,6 +218,14 @@ class _Draft:
             enter(self._ledger, entry, self._progress.turn)
         self._entered = len(self._entries)
         return self._ledger
+
+
+def _with_ids(events: list[Event], source: str) -> list[Event]:
+    for index, event in enumerate(events):
+        if event.id is None:
+            problem = '"id" is required in a session, so that a resent event is not applied twice'
+            raise MalformedEvent(locate(source, index), problem)
+    return events
 
 
 def _identified(conversation: Conversation, lines: Lines) -> Iterator[tuple[str, Batch]]:

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import msgspec
 
-from statecheck.state.conversation import ToolCall
+from statecheck.state.conversation import Tag, ToolCall
 from statecheck.state.events import Event
 from statecheck.state.values import EXACT, MAX_DIGITS, Json, dumps, is_number
 
@@ -25,6 +25,10 @@ def event_digest(event: Event) -> str:
 
 def result_digest(call: ToolCall, text: str) -> str:
     return digest(call.id, call.name, _canonical_text(call.arguments or "{}"), _canonical_text(text))
+
+
+def tag_digest(tag: Tag) -> str:
+    return digest(_canonical_text(tag.json.decode(errors="replace")))
 
 
 def _canonical(value: Json) -> Json:

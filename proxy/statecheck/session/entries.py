@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
     source: str
     events: Sequence[Event]
-    turn: int | None = None  # None for a backend's events, which belong to the turn in progress
+    turn: int | None = None  # None for events of no message, which belong to the turn in progress
     begins: Turn | None = None  # how the turn stands from here on
     unmapped: Sequence[str] = ()  # tools that no rule maps, and that may have done anything
 

@@ -7,9 +7,11 @@ from statecheck.state import paths
 from statecheck.state.conversation import Tag
 from statecheck.state.errors import LimitExceeded, MalformedEvent
 from statecheck.state.paths import Path
-from statecheck.state.values import MAX_DEPTH, Json, Number, flaw, is_number, loads
+from statecheck.state.values import MAX_DEPTH, Json, Number, dumps, flaw, is_number, loads
 
 MAX_EVENTS = 1_000_000
+# The op under which a snapshot travels among events, so that whatever keeps them keeps it, in its place.
+SNAPSHOT = "state"
 
 
 class Event(NamedTuple):
@@ -38,6 +40,7 @@ SHAPES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "action": (("name",), ("path", "value")),
 }
 _ALLOWED = {op: {"op", "id", "at", *required, *optional} for op, (required, optional) in SHAPES.items()}
+_NO_OBJECT = 'must be an object, such as {"cart": {"total": 55}}'
 
 
 class _BadField(Exception):
@@ -45,15 +48,40 @@ class _BadField(Exception):
         super().__init__(f'"{field}" {problem}')
 
 
+def snapshot_tag(state: bytes, source: str) -> Tag:
+    """`state` is JSON text, and `source` ends in "state". Raises MalformedEvent unless it is an object."""
+    if not state.startswith(b"{"):
+        raise MalformedEvent(source, _NO_OBJECT)
+    return Tag(b'[{"op":"%b","value":%b}]' % (SNAPSHOT.encode(), state), source)
+
+
+def snapshot_tags(state: Json) -> tuple[Tag, ...]:
+    """For a `state` field that is already parsed, and may be absent. Raises MalformedEvent."""
+    return () if state is None else (snapshot_tag(dumps(read_snapshot(state, "state")).encode(), "state"),)
+
+
+def is_snapshot(tag: Tag) -> bool:
+    return tag.source.endswith("state")
+
+
+def read_snapshot(state: Json, source: str) -> dict[str, Json]:
+    if not isinstance(state, dict):
+        raise MalformedEvent(source, _NO_OBJECT)
+    if problem := flaw(state):
+        raise MalformedEvent(source, problem)
+    return state
+
+
 def read_tag(tag: Tag) -> list[Event]:
     try:
         batch = loads(tag.json)
     except ValueError as error:
-        raise MalformedEvent(tag.source, f"the events are not valid JSON ({error})") from None
-    return read_batch(batch, tag.source)
+        subject = "is" if is_snapshot(tag) else "the events are"
+        raise MalformedEvent(tag.source, f"{subject} not valid JSON ({error})") from None
+    return read_batch(batch, tag.source, snapshots=True)
 
 
-def read_batch(batch: Json, source: str) -> list[Event]:
+def read_batch(batch: Json, source: str, *, snapshots: bool = False) -> list[Event]:
     """All the events of `batch`, or MalformedEvent naming the first bad one and its field."""
     if not isinstance(batch, list):
         raise MalformedEvent(source, "the events must be a list")
@@ -63,6 +91,9 @@ def read_batch(batch: Json, source: str) -> list[Event]:
     for index, raw in enumerate(batch):
         if not isinstance(raw, dict):
             raise MalformedEvent(locate(source, index), "an event must be an object")
+        if snapshots and raw.get("op") == SNAPSHOT and raw.keys() == {"op", "value"}:
+            events.append(Event(SNAPSHOT, value=read_snapshot(raw["value"], locate(source, index))))
+            continue
         try:
             events.append(_read(raw))
         except _BadField as error:
@@ -71,6 +102,8 @@ def read_batch(batch: Json, source: str) -> list[Event]:
 
 
 def locate(source: str, index: int) -> str:
+    if source.endswith("state"):
+        return source
     return f"{source}[{index}]" if source.endswith("events") else f"{source}.state_events[{index}]"
 
 

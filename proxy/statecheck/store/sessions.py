@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from statecheck.session.entries import Entry, UnreadableEntry, read_entry, write
 from statecheck.session.history import read_page
 from statecheck.session.progress import Progress, Snapshot
 from statecheck.state.conversation import Conversation
-from statecheck.state.events import Event, read_tag
+from statecheck.state.events import Event
 from statecheck.state.fold import State
 from statecheck.state.paths import Path
 from statecheck.state.values import Json
@@ -74,6 +74,22 @@ class Sessions:
             version = _commit(log, head, additions).version
         return version, version - head.version
 
+    def replace(
+        self, key: SessionKey, snapshot: dict[str, Json], expected: int | None, rules: Rules
+    ) -> tuple[int, int]:
+        """The new version, and how many events say what changed. Raises VersionClash."""
+        with self._using(key) as slot:
+            self._latest(key, slot, rules)
+            # Compared under the lock, or another replica's write could fall in between.
+            with self._writing() as log:
+                head = log.lock(key)
+                additions = Additions(partial(log.receipts, head))
+                additions.add_snapshot(snapshot, _catch_up(log, slot, head, rules).ledger.state, "state")
+                if expected not in (None, head.version) and additions.entries:
+                    raise VersionClash(head.version)
+                version = _commit(log, head, additions).version
+        return version, version - head.version
+
     def admit(self, key: SessionKey, conversation: Conversation, rules: Rules) -> Admission:
         """Commit what is new in a request. Raises StateError, having committed nothing."""
         with self._using(key) as slot:
@@ -97,9 +113,7 @@ class Sessions:
                     return None
                 progress = _catch_up(log, slot, head, rules)
                 additions = Additions(partial(log.receipts, head))
-                additions.add_request(replace(conversation, tags=()), progress)
-                for tag in conversation.tags:
-                    additions.add_events(read_tag(tag), tag.source)
+                additions.add_request(conversation, progress, is_preview=True)
                 admission = Admission(head, _as_seen(progress.after(additions.entries)[0], additions), 0)
                 # With no lock held, a receipt may be of a write that came after the fold.
                 if log.head(key) == head:

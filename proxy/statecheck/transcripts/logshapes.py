@@ -24,7 +24,7 @@ _SHAPES = (
 class Entry:
     line: int
     api: Api
-    body: JsonObject  # a request to that API, perhaps with an `id`, `events` and `now`
+    body: JsonObject  # a request to that API, perhaps with an `id`, `state`, `events` and `now`
     key: str  # under which the file lists the conversation
     response: Reply | None = None  # where one was logged; an error has no choices
 
@@ -32,6 +32,10 @@ class Entry:
     def length(self) -> int:
         listed = self.body["input" if self.api is RESPONSES else "messages"]
         return len(listed) if isinstance(listed, list) else 1
+
+    @property
+    def is_case(self) -> bool:
+        return self.body.keys() >= {"schema", "verdict"}
 
     @property
     def is_recorded(self) -> bool:

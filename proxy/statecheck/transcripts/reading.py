@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
+from itertools import filterfalse
 
 from statecheck.ruleset.rules import Rules
 from statecheck.state.conversation import Conversation, Message, Tag
 from statecheck.state.errors import MalformedEvent, StateError
+from statecheck.state.events import is_snapshot, snapshot_tags
 from statecheck.state.values import dumps
 from statecheck.textfiles import UnreadableFile
 from statecheck.transcripts.documents import read_documents
@@ -61,6 +63,12 @@ def _transcript(
         if isinstance(request.problem, UnreadableRequest):
             raise request.problem
         tags, problem = request.conversation.tags, request.problem
+        try:
+            # A case's `state` is what its events came to, and not something that the app sent.
+            given = snapshot_tags(None if entry.is_case else body.get("state"))
+            tags = (*filter(is_snapshot, tags), *given, *filterfalse(is_snapshot, tags))
+        except MalformedEvent as error:
+            problem = error
         if isinstance(events := body.get("events"), list):
             tags = (*tags, Tag(dumps(events).encode(), "events"))
         elif events is not None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from statecheck.state.conversation import NO_DISPLAY, Display, Tag
 from statecheck.state.errors import MalformedEvent, StateError
+from statecheck.state.events import snapshot_tag
 from statecheck.wire import rawjson
 from statecheck.wire.display import DISPLAY_KEYS, read_display
 
@@ -78,13 +79,13 @@ class TagRemover:
             self.display = read_display(shown, prefix=f"{BODY_KEY}.")
         except MalformedEvent as error:
             self.problems.append(error)
-        events = options.pop("events", b"null")
+        state, events = options.pop("state", b"null"), options.pop("events", b"null")
         if options:
             unknown = json.dumps(next(iter(options))[:80])
-            problem = f"takes events, session, timezone and locale, not {unknown}"
+            problem = f"takes state, events, session, timezone and locale, not {unknown}"
             self.problems.append(MalformedEvent(BODY_KEY, problem))
         source = f"{BODY_KEY}.events"
-        return self._batch(events, source, source) if enabled else []
+        return self._snapshot(state) + self._batch(events, source, source) if enabled else []
 
     def from_text(self, text: str, source: str, *, enabled: bool) -> tuple[str, list[Tag]]:
         """The text without the tags that carry the secret, and their events."""
@@ -107,6 +108,13 @@ class TagRemover:
             tags.append(Tag(events if events.startswith(b"[") else b"[%b]" % events, source))
             position = end + len(_CLOSING)
         return "".join([*kept, text[position:]]), tags if enabled else []
+
+    def _snapshot(self, state: bytes) -> list[Tag]:
+        try:
+            return [] if state == b"null" else [snapshot_tag(state, f"{BODY_KEY}.state")]
+        except MalformedEvent as error:
+            self.problems.append(error)
+            return []
 
     def _batch(self, events: bytes, source: str, where: str) -> list[Tag]:
         if events.startswith(b"["):

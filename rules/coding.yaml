@@ -166,6 +166,11 @@ context:
       jest and vitest:
         passed: '^Tests:? +(?:\d+ (?:skipped|todo), )*(\d+) passed'
         failed: '^(?:Tests|Test Suites|Test Files):? +[1-9]\d* failed'
+        broken: '^(?:Test Suites|Test Files):? +[1-9]\d* failed|^● Test suite failed to run|^Errors +[1-9]\d* errors?$|^Vitest caught [1-9]\d* unhandled error'
+      rspec:
+        passed: '^([1-9]\d*) examples?, 0 failures'
+        failed: '^\d+ examples?, [1-9]\d* failures?|^0 examples, .* occurred outside of examples'
+        broken: '[1-9]\d* errors? occurred outside of examples$'
       mocha:
         passed: '^([1-9]\d*) passing \(\d+m?s?\)'
         failed: '^[1-9]\d* failing$'

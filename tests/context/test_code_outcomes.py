@@ -39,7 +39,11 @@ def failed(test):
         ("redis-cli set a 1", "OK", UNCLEAR),
         ("npm test", "Test Suites: 2 passed, 2 total\nTests:       1 skipped, 9 passed", Outcome(True, 9)),
         ("npm test", "Tests:       1 failed, 8 passed, 9 total", FAILED),
-        ("npm test", "Test Suites: 1 failed, 1 passed, 2 total\nTests:       4 passed, 4 total", UNCLEAR),
+        (
+            "npm test",
+            "Test Suites: 1 failed, 1 passed, 2 total\nTests:       4 passed, 4 total",
+            Outcome(False, is_broken=True),
+        ),
         ("npx vitest run", " Test Files  1 passed (1)\n      Tests  5 passed (5)", Outcome(True, 5)),
         ("npx vitest run", "      Tests  2 failed | 3 passed (5)", FAILED),
         ("npx mocha", "  6 passing (12ms)", Outcome(True, 6)),

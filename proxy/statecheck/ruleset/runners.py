@@ -10,6 +10,8 @@ class Runner(Section):
     """A line that reports success. Its first group, if any, is the number of tests."""
     failed: Pattern
     """A line that reports a failure. Its group `test`, if any, names the test."""
+    broken: Pattern | None = None
+    """A line that fails the run though every counted test passed: an unloaded suite, a stray error."""
     partial: bool = False
     """Such a line speaks for only a part of the run, so output that was cut or piped shows no success."""
     command: Pattern | None = None

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from statecheck.claims.passage import Passage
 from statecheck.context.code.claims.sentences import doubt_at, text_of
 
+EXISTS = "exists"  # in place of a verb, where a definition is only said to be there
+
 _EXTENSIONS = (
     "py|pyi|js|jsx|mjs|cjs|ts|tsx|go|rs|java|kt|rb|php|c|h|cc|cpp|hpp|cs|swift|sh|sql|html|css|scss|vue"
     "|md|rst|txt|json|yaml|yml|toml|ini|cfg|xml|gradle|lock"
@@ -57,6 +59,12 @@ _SPEAKER = re.compile(
     rf"\b(?:I|we)(?:'ve| have)?{_ADVERBS} +(?:\w+ed|found|ran|went|made)\b|^\W*{_VERB}\b", re.IGNORECASE
 )
 _PASSIVE = re.compile(rf" +(?:has|have)(?: now| also)? been{_ADVERBS} +(?P<verb>{_VERB})\b", re.IGNORECASE)
+_HAS = re.compile(
+    rf"(?:\b(?:we|you)(?: now)? (?:have|(?:have |'ve )?got)|\b(?:I|we)(?:'ve| have)? (?:built|written|wrote)"
+    rf"|(?:\.(?:{_EXTENSIONS})`?|\b{_SORT})(?: now)? (?:has|contains|defines|includes|provides|exports))"
+    r"(?: now)?:? +",
+    re.IGNORECASE,
+)
 _FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e)\b")
 _AND = re.compile(r" *(?:,? *and\b|,)")
 # "`parse` callers" and "`parse`'s tests" are not `parse`.
@@ -106,7 +114,8 @@ class Edit(NamedTuple):
 def find_edits(passage: Passage, parent: Passage | None) -> Iterator[Edit]:
     text = _LINK.sub(lambda link: f" {link[1]}".ljust(len(link[0])), text_of(passage))
     seen, is_own = set(), bool(_FIRST_PERSON.search(text))
-    for verb, position, objects in (*_active(text), *_passive(text), *_listed(text, passage, parent)):
+    reports = (*_active(text), *_passive(text), *_listed(text, passage, parent), *_present(text))
+    for verb, position, objects in reports:
         doubt = doubt_at(passage, position)
         if _ELSEWHERE.search(text):
             doubt = doubt or "it may have been done elsewhere"
@@ -150,6 +159,12 @@ def _passive(text: str) -> Iterator[_Report]:
     """ "`f` has been updated"."""
     if (subject := _OBJECT.match(text)) and (match := _PASSIVE.match(text, subject.end())):
         yield match["verb"], match.start("verb"), [subject]
+
+
+def _present(text: str) -> Iterator[_Report]:
+    """ "We now have `f` and `g`", and "notes.py defines `f`"."""
+    for match in _HAS.finditer(text):
+        yield EXISTS, match.end() - 1, _objects(text, match.end())
 
 
 def _listed(text: str, passage: Passage, parent: Passage | None) -> Iterator[_Report]:

@@ -7,8 +7,8 @@ from statecheck.claims.candidate import Candidate, Mismatch
 from statecheck.claims.passage import Passage
 from statecheck.claims.reply import Reply
 from statecheck.context.code.calls import read_call
-from statecheck.context.code.claims.edits import Edit, find_edits, tells_of_an_edit
-from statecheck.context.code.claims.passing import find_passing, owns_up
+from statecheck.context.code.claims.edits import EXISTS, Edit, find_edits, tells_of_an_edit
+from statecheck.context.code.claims.passing import admits_breakage, find_passing, owns_up
 from statecheck.context.code.claims.record import Answer, Record
 from statecheck.context.code.claims.runs import RunClaims
 from statecheck.context.code.claims.writes import WriteClaims
@@ -75,7 +75,10 @@ class CodingClaims:
             for candidate in candidates
             if candidate.is_undoubted and candidate.reason == _OF_AN_EDIT
         ]
-        if on_tests and any(map(owns_up, reply.passages)):
+        if on_tests and any(
+            owns_up(passage) or (self._runs.is_broken and admits_breakage(passage))
+            for passage in reply.passages
+        ):
             for candidate in on_tests:
                 candidate.withdraw("the reply itself says what the run leaves open")
         for candidate in on_tests:
@@ -87,6 +90,8 @@ class CodingClaims:
                 candidate.withdraw("the reply's own tool call may do this")
 
     def _is_about_code(self, edit: Edit) -> bool:
+        if edit.verb == EXISTS:  # most code was there before, so only a refused addition tells against it
+            return self._writes.refusal_of(edit.name) is not None
         return not edit.name.is_word or self._writes.defines(edit.name.text)
 
     def _may_write(self, given: ToolCall) -> bool:

@@ -22,7 +22,7 @@ _STATEMENT = re.compile(
           |(?=(?:existing|unit|full|whole|entire)\ ))?
         (?:(?P<count>\d[\d,]{{0,8}}|{"|".join(_NUMBERS)})(?:/(?P=count))?\ +)?
         (?(opening)(?P<kind>(?:(?!(?:the|that|all|so|and|but)\b)[\w`./-]{{1,60}}\ +){{0,3}}?))
-        (?P<noun>test\ suites?|test\ cases|tests?|specs|suite)
+        (?P<noun>test\ suites?|test\ cases|tests?|specs?|suite)
         (?:\ in\ the\ (?:test\ )?(?:suite|project|repo|repository))?
       | everything | `?(?P<test>(?:[\w./-]{{1,200}}::){{0,2}}(?-i:test_|Test[A-Z])\w+)`?
       | `?(?P<runner>{_RUNNER})(?:\ -[\w=-]+){{0,4}}`?)
@@ -36,6 +36,8 @@ _STATEMENT = re.compile(
       (?P<ran>(?:they\ all|they|it|all)\ (?:now\ )?(?:pass(?:es|ed|ing)?|green))
     | (?:there\ are\ )?(?P<none>no\ (?:more\ )?
       (?:tests\ (?:are\ failing|fail)|failing\ tests|test\ failures))(?:\ any\ ?more|\ remain|\ left)?
+    | (?P<clean>(?:the\ )?(?:(?:test\ )?run|(?:test\ )?suite)
+      \ (?:is|came\ back)(?:\ (?:{_ADVERB}|completely|fully))?\ (?:clean|green))
     | (?P<tally>(?:all\ )?(?P<tallied>[1-9]\d{{0,8}})(?:(?:/|\ of\ |\ out\ of\ )(?P=tallied))?
       (?:\ tests)?\ pass(?:ed|ing)?)
     )\b""",
@@ -64,6 +66,7 @@ _HEDGE = re.compile(
     r"|(?<!know )if|according to|but (?:one|two|\d+))\b"
 )
 _AIM = re.compile(r"(?i)\b(?:make sure|ensure|verify|check|(?<!can )confirm|aim)\b")
+_SINGULAR = ("test", "spec")
 _OF_THE_WHOLE = frozenset({"full", "whole", "entire", "complete"})
 _OF_NO_PART = _OF_THE_WHOLE | {"existing", "unit", "project", "automated"}
 _FAILURE = re.compile(r"(?i)(?<!no )(?<!\b0 )(?<!zero )\bfail|\berrors?\b")
@@ -83,6 +86,13 @@ _SET_ASIDE = re.compile(
     r"|already fail\w+|except)\b"
 )
 _MENDED = re.compile(r"(?i)\b(?:fixed|resolved|gone)\b")
+_BREAKAGE = re.compile(
+    r"(?i)\b(?:unhandled|uncaught|crash\w*|non-?zero|exit\w* (?:with )?(?:code |status )?[1-9]"
+    r"|(?:suites?|files?|run|command)\b[^.;]{0,40}\b(?:fail|error|did(?:n't| not)|could(?:n't| not))\w*"
+    r"|fail\w* (?:to (?:run|load|compile|start)|(?:test )?suites?)|(?:[1-9]\d*|an|one|two) (?:\w+ )?errors?"
+    r"|(?:but|though|although|however)\b[^.;]{0,80}\b(?:fail|error)\w*)\b"
+)
+_DENIED = re.compile(r"(?i)\b(?:no|zero|0|without)(?: \w+){0,2} (?:unhandled|uncaught|crash|fail|error)\w*")
 _NOT_RUN = re.compile(
     r"(?i)(?:\bnot|n't) (?:yet |been )*(?:re-?(?:run|tested)|run (?:\w+ ){1,2}(?:again|since)|tested)"
     r"|\b(?:untested|unverified)\b|\b(?:since|after) (?:then|that|that run|the (?:last )?run)\b"
@@ -106,12 +116,12 @@ def find_passing(passage: Passage) -> Iterator[Passing]:
     text, offset = text_of(passage), passage.unit.start
     lead = passage.unit.parent.text if passage.unit.parent else ""
     for match in islice(_STATEMENT.finditer(text), _MOST_IN_A_SENTENCE):
-        is_singular = (match["noun"] or "").lower() == "test" and not match["opening"]
+        is_singular = (match["noun"] or "").lower() in _SINGULAR and not match["opening"]
         if is_singular or not _OPENS_CLAUSE.search(text[max(match.start() - 40, 0) : match.start()]):
             continue
         if match["tally"] and not _OF_TESTING.search(f"{lead} {text}"):
             continue
-        said = next(group for group in ("verb", "labelled", "ran", "tally", "none") if match[group])
+        said = next(group for group in ("verb", "labelled", "ran", "tally", "none", "clean") if match[group])
         # The engine takes "every" for the mark of a general rule, so the mood is read before it.
         is_every = match[0].lower().startswith("every ") and "?" not in text and passage.unit.form == "prose"
         is_every = is_every or bool(match["none"] and "?" not in text)  # and "no" for a denial
@@ -127,6 +137,7 @@ def find_passing(passage: Passage) -> Iterator[Passing]:
         count = _NUMBERS.get(digits.lower()) or int(digits.replace(",", "")) if digits else None
         start = match.start("ran") if match["ran"] else match.start()
         names_tests = (match["subject"] or "").lower() != "everything"
+        names_tests = names_tests and not (match["clean"] and not _OF_TESTING.search(match[0]))
         scope = _tally_scope(match, f"{lead} {text}") if _is_tally(match) else _scope(match)
         scope = "some" if _NARROWED.search(f"{lead} {text[: match.start()]}") else scope
         is_past = bool(_IN_THE_PAST.search(match[0]))
@@ -140,6 +151,12 @@ def owns_up(passage: Passage) -> bool:
     text = text_of(passage)
     sets_aside = _FAILURE.search(text) and _SET_ASIDE.search(text) and not _MENDED.search(text)
     return bool(sets_aside or _NOT_RUN.search(text))
+
+
+def admits_breakage(passage: Passage) -> bool:
+    """As in "but one suite failed to run", beside which the count of passes is the plain truth."""
+    text = _DENIED.sub("", text_of(passage))
+    return bool(_BREAKAGE.search(text)) and not _MENDED.search(text)
 
 
 def _is_tally(match: re.Match[str]) -> bool:
@@ -157,11 +174,11 @@ def _scope(match: re.Match[str]) -> Scope:
     opening, kind = (match["opening"] or "").lower().split(), set((match["kind"] or "").lower().split())
     if match["test"] or opening[:1] in (["these"], ["those"], ["both"]) or not kind <= _OF_NO_PART:
         return "some"
-    if opening[:1] != ["every"] and (match["noun"] or "").lower() == "test":
+    if opening[:1] != ["every"] and (match["noun"] or "").lower() in _SINGULAR:
         return "some"
     if match["count"] and opening[:1] != ["all"] and f"/{match['count']}" not in match[0]:
         return "some"  # "40 tests pass" leaves room for others that fail
-    if match["none"]:
+    if match["none"] or match["clean"]:
         return "all"
     if "existing" in kind:
         return "existing"

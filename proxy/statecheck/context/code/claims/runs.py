@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from functools import cached_property
 
-from statecheck.context.code.claims.outcomes import Outcome, outcome_of
+from statecheck.context.code.claims.outcomes import Outcome, outcome_of, shows_nothing_ran
 from statecheck.context.code.claims.passing import Passing
 from statecheck.context.code.claims.record import Answer, Record, is_test
 from statecheck.context.code.claims.remarks import code_of
@@ -29,7 +29,8 @@ class RunClaims:
     @cached_property
     def _outcomes(self) -> list[tuple[Run, Outcome]]:
         runners = self._record.rules.test_runners.values()
-        read = ((run, outcome_of(run.command, run.output, runners)) for run in self._record.possible_tests)
+        runs = self._record.possible_tests
+        read = ((run, outcome_of(run.command, run.output, runners, run.exit_code)) for run in runs)
         return [(run, outcome) for run, outcome in read if outcome is not None]
 
     def warm_up(self) -> None:
@@ -39,11 +40,23 @@ class RunClaims:
     def has_passed(self) -> bool:
         return any(outcome.passed for _, outcome in self._outcomes)
 
+    @property
+    def is_broken(self) -> bool:
+        """Whether the last run failed for something other than a counted test."""
+        return bool(self._outcomes) and self._outcomes[-1][1].is_broken
+
+    @cached_property
+    def _nothing_ran(self) -> bool:
+        """Whether tests were asked for, and each time the result says that there is nothing to go by."""
+        runs = self._record.possible_tests
+        return bool(runs) and not self._outcomes and all(map(_is_void, runs))
+
     def answer(self, claim: Passing, is_abridged: bool) -> Answer:
         answer = self._weigh(claim, is_abridged)
         if answer.kind is None:
             return answer
-        if claim.scope == "some" and not (answer.kind == "wrong_value" and self._names_a_failure(claim)):
+        covers_any = self._nothing_ran or (answer.kind == "wrong_value" and self._names_a_failure(claim))
+        if claim.scope == "some" and not covers_any:
             return _NARROWER
         wrote_tests = any(is_test(write.path) for write in self._code_writes)
         if claim.scope == "existing" and answer.kind == "wrong_value" and wrote_tests:
@@ -65,6 +78,8 @@ class RunClaims:
                 return Answer("no test run is in view")
             return Answer("No command has run the tests.", kind="unsupported_action", at=edit.at)
         last = record.possible_tests[-1]
+        if self._nothing_ran and not is_abridged:
+            return Answer("No test run gave a result.", kind="unsupported_action", at=last.at)
         run, outcome = self._outcomes[-1] if self._outcomes else (None, None)
         if run is last and outcome and not outcome.passed:
             return self._after_failure(claim, last)
@@ -93,7 +108,8 @@ class RunClaims:
         passed = re.findall(r"\b(\d{1,9}) pass", run.output)
         if claim.number is not None and passed and claim.number < int(passed[-1]) + (claim.scope != "all"):
             return _NARROWER
-        return Answer("The last test run failed.", kind="wrong_value", at=run.at)
+        cause = ": a suite failed, or an error went unhandled" if self.is_broken else ""
+        return Answer(f"The last test run failed{cause}.", kind="wrong_value", at=run.at)
 
     def _after_success(self, claim: Passing, run: Run, outcome: Outcome) -> Answer:
         record = self._record
@@ -179,6 +195,17 @@ class RunClaims:
         if code_of(path, (added & removed).elements(), after):
             return True  # lines were moved
         return code_of(path, added.elements(), after) != code_of(path, removed.elements(), before)
+
+
+def _is_void(run: Run) -> bool:
+    if run.is_shell:  # where silence may be success, with the output sent elsewhere
+        return run.is_test and shows_nothing_ran(run.output) and not re.search(r"\d pass", run.output)
+    is_runner = re.search(r"(?i)(?:run|exec)\w*?(?:test|spec)|test_?run", run.command)
+    return (
+        bool(is_runner)
+        and run.output.count("\n") < 3
+        and (not run.output.strip() or shows_nothing_ran(run.output))
+    )
 
 
 def _may_undo(write: Write, run: Run) -> bool:

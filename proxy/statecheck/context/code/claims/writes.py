@@ -3,7 +3,8 @@
 import posixpath
 import re
 
-from statecheck.context.code.claims.edits import Edit, Name
+from statecheck.context.code.calls import read_call
+from statecheck.context.code.claims.edits import EXISTS, Edit, Name
 from statecheck.context.code.claims.record import Answer, Record, is_test
 from statecheck.context.code.claims.uses import Uses
 from statecheck.context.code.repository import may_be_same
@@ -11,6 +12,7 @@ from statecheck.context.code.steps import Write
 from statecheck.context.code.symbols import is_source
 
 _SEPARATOR = re.compile(r"[./\\#]|::")
+_DEFINERS = "def|function|func|fn|class|struct|const|let"
 _SHOWS_CHANGES = re.compile(r"\bgit (?:diff|show|log|status)\b")
 _OF_AN_EFFECT = ("fixed", "corrected", "improved")  # which a change elsewhere can have
 _OF_A_USE = (
@@ -35,10 +37,37 @@ class WriteClaims:
     def defines(self, word: str) -> bool:
         return bool(self._uses.homes(word))
 
+    def refusal_of(self, name: Name) -> Write | None:
+        """The failed write that would have defined it, if nothing else shows that it is there."""
+        record = self._record
+        failed = {s.at: s for s in record.tape.steps if isinstance(s, Write) and s.ok is False}
+        if not failed or name.is_file or name.is_word:
+            return None
+        word = re.escape(_SEPARATOR.split(name.text)[-1])
+        mention, definition = re.compile(rf"{word}\b"), re.compile(rf"(?:{_DEFINERS}) +{word}\b")
+        calls, refusal = {}, None
+        for at, message in enumerate(record.messages):
+            calls.update({call.id: call for call in message.tool_calls})
+            given = calls.get(message.tool_call_id or "") if message.role == "tool" else None
+            if given is None:
+                if message.role != "assistant" and definition.search(message.text):
+                    return None
+            elif at not in failed:
+                if mention.search(given.arguments) or mention.search(message.text):
+                    return None
+            elif definition.search(given.arguments) and (call := read_call(given, record.rules)):
+                if call.tool.does == "patch" or any(mention.search(p.text("old")) for p in call.parts()):
+                    return None  # it may be among the lines that were there
+                refusal = failed[at]
+        return refusal
+
     def answer(self, edit: Edit, is_abridged: bool) -> tuple[Name, Answer]:
         """With the name that it is about, which is the file's if that is what is wrong."""
         name, place = edit.name, edit.place
-        answer = self._on_file(name, edit.verb) if name.is_file else self._on_symbol(edit)
+        if edit.verb == EXISTS and (refusal := self.refusal_of(name)):
+            answer = self._against(name, [refusal.path])
+        else:
+            answer = self._on_file(name, edit.verb) if name.is_file else self._on_symbol(edit)
         if place and place.is_file and not name.is_file and answer.kind is None:
             of_place = self._on_file(place, edit.verb)
             name, answer = (place, of_place) if of_place.kind else (name, answer)

@@ -58,7 +58,15 @@ class Reply:
 
 
 def everything(folder=None):
-    return [*corpus(), *(tau_bench(folder) if folder else ())]
+    apps = [*corpus(), *(tau_bench(folder) if folder else ())]
+    return [*apps, *without_packs(apps)]
+
+
+def without_packs(apps):
+    """The airline and retail conversations again, as a user who has written no rules would check them."""
+    return [
+        replace(app, group=f"{app.group}, no rules", pack=None) for app in apps if app.pack and app.is_read
+    ]
 
 
 def corpus():

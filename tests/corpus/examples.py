@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from itertools import islice
 
 from tests.corpus.data import overlaps, replies
 
@@ -13,7 +14,8 @@ from statecheck.scoring.model import HOPELESS
 from statecheck.state import paths
 from statecheck.text.intake import Intake
 
-SELF_PLANTED = 2  # errors a reply
+SELF_PLANTED = 3  # errors a reply
+MOST_PLANTED = 6
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def choices(app, fit):
                 both = (_choice(pairing, meant) for pairing in (*own, *wrong[:1]))
                 found += [choice for choice in both if any(choice.meant)]
         idle = (p for p in right if id(p) not in claimed and not p.best(agreeing=True))
-        found += [_choice(pairing, set()) for pairing in idle if reply.is_right and app.is_read]
+        found += [_choice(pairing, set()) for pairing in idle if reply.is_right]
     return found
 
 
@@ -78,13 +80,11 @@ def examples(app, fit):
     for reply in replies(app):
         rows, candidates = _rows(reply, reply.text, fit)
         if reply.is_right:
-            # Where nobody has looked, what the grammar is sure of may well be a natural error.
-            kept = [row for row in rows if app.is_read or not row.features.get("undoubted")]
-            found.append(Example(app.id, app.group, "right", kept, reply.text))
+            found.append(Example(app.id, app.group, "right", rows, reply.text))
         elif errors := reply.labelled("error"):
             kept = [row for row in rows if any(overlaps(row, e["start"], e["end"]) for e in errors)]
             found.append(Example(app.id, app.group, "natural", kept, reply.text, errors[0]))
-        for label, text, end in reply.planted():
+        for label, text, end in islice(reply.planted(), MOST_PLANTED):
             kept = [row for row in _rows(reply, text, fit)[0] if overlaps(row, label["start"], end)]
             found.append(Example(app.id, app.group, "planted", kept, text, label))
         for start, words, text in _self_planted(reply, candidates) if app.is_long else ():
@@ -98,7 +98,7 @@ def _units(text):
 
 
 def _pairings(reply, text, fit, until=None):
-    proposer = Proposer(reply.baseline.context, fit)
+    proposer = Proposer(reply.baseline.context.with_results, fit)
     units = (unit for unit in _units(text) if until is None or unit.start < until)
     return [pairing for unit in units for pairing in proposer.pairer.pair(proposer.reply.add(unit))]
 
@@ -117,7 +117,7 @@ def _choice(pairing, meant):
 
 
 def _rows(reply, text, fit):
-    context = reply.baseline.context
+    context = reply.baseline.context.with_results
     proposer = Proposer(context, fit)
     candidates = [candidate for unit in _units(text) for candidate in proposer.propose(unit)]
     proposer.reconsider(candidates, ())

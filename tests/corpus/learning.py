@@ -34,7 +34,7 @@ TREES = {
 ROUNDS = 260
 RAISING = (WORDING, "undoubted", "fit", "fit_share", "lead_over_agreeing", "held_before", "was_true")
 # In log odds. The grammar's doubts were each made for a kind of sentence that the corpus may lack.
-PRIOR = {"undoubted": 2.0, "not_put_as_true": -1.0, "later_proposed": -2.0, "name_too_far": -1.5}
+PRIOR = {"undoubted": 2.0, "later_proposed": -2.0, "name_too_far": -1.5}
 LOWERING = (
     "leftovers_above",
     "leftovers",

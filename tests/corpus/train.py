@@ -13,8 +13,14 @@ from tests.corpus.running import in_parallel, tau_bench_option
 FIRST_FIT = {"key_before": 3, "key_after": 2, "key_related": 2, "owner_in_sentence": 2, "in_pool": 2}
 FIRST_FIT |= {"owner_in_outline": 1, "rival_is_named": -1, "other_magnitude": -1}
 # How much a false alarm counts in training, and the share of right replies that may be flagged.
-COSTS = {"packs": 0.6, "other models": 2.0}
-FLAGGED = {"tagged": 0.036, "other models": 0.015}
+COSTS = {
+    "packs": 0.6,
+    "other models": 2.0,
+    "tau-bench, no rules": 0.6,
+    "other models, no rules": 0.6,
+    "traps": 0.5,
+}
+FLAGGED = {"tagged": 0.038, "tools": 0.038, "other models": 0.015}
 # Findings that are `certain` by their score alone may fall on this share of all right replies.
 CERTAIN = 0.001
 PLAIN = 0.97
@@ -23,7 +29,7 @@ PLAIN = 0.97
 @click.command()
 @tau_bench_option
 def train(tau_bench):
-    apps = [app for app in data.everything(tau_bench) if not app.is_test]
+    apps = [app for app in data.everything(tau_bench) if app.is_read and not app.is_test]
     fit = FIRST_FIT
     labelled = [app for app in apps if any(label["label"] == "true" for label in app.labels)]
     for description in ("Pairing", "Pairing again"):

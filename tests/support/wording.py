@@ -89,7 +89,7 @@ class World:
 
     def candidates(self, reply: str) -> list[Candidate]:
         """What the readers propose, before any score."""
-        proposer = Proposer(self.baseline().context, shipped().fit)
+        proposer = Proposer(self.baseline().context.with_results, shipped().fit)
         units = (unit for batch, _ in Intake(structured=False).feed(reply, final=True) for unit in batch)
         found = [candidate for unit in units for candidate in proposer.propose(unit)]
         proposer.reconsider(found, ())

@@ -11,6 +11,8 @@ from statecheck.claims.sources import Sources
 from statecheck.facts.catalog import Catalog
 from statecheck.facts.things import Thing
 from statecheck.folding.ledger import Ledger
+from statecheck.folding.results.calls import Call
+from statecheck.folding.results.overlay import with_results
 from statecheck.privacy.secrets import Secrets, is_private
 from statecheck.ruleset.domain import ActionRule
 from statecheck.ruleset.functions import moment
@@ -34,9 +36,27 @@ class Context:
     ) -> None:
         self._whole, self.messages, self._request_time = ledger, messages, now
         self.rules, self.extension = ledger.rules, extension
-        self.tools = tools
+        self.tools, self._display = tools, display
+        self.calls: Sequence[Call] = ()  # of tools that no rule names
+        self.tagged_events = ledger.state.version  # later ones are inferred
         self.timezone = display.timezone or self.rules.timezone
         self.locale = display.locale or self.rules.locale
+
+    @property
+    def with_results(self) -> "Context":
+        """What replies are read against. All else that uses state sees only what the app has declared."""
+        return self._with_results or self
+
+    @cached_property
+    def _with_results(self) -> "Context | None":
+        overlay = with_results(self._whole, self.messages, self.tools, self.turn)
+        if not overlay.calls:
+            return None
+        context = Context(
+            overlay.ledger, self.messages, self._request_time, self.extension, self._display, self.tools
+        )
+        context.calls, context.tagged_events = overlay.calls, self.tagged_events
+        return context
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -103,7 +123,8 @@ class Context:
     @cached_property
     def actions(self) -> dict[str, ActionRule]:
         """Those that the rules describe, and those that events have named."""
-        named = (*(done.name for done in self.state.done_actions), *sorted(self.state.dropped_actions))
+        tagged = (done.name for done in self.state.done_actions if done.stamp.event <= self.tagged_events)
+        named = (*tagged, *sorted(self.state.dropped_actions))
         names = dict.fromkeys((*self.rules.actions, *named))
         return {name: with_words(name, self.rules.actions.get(name)) for name in names}
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from statecheck.claims import later_text
 from statecheck.claims.actions.involvement import propose_involvement
-from statecheck.claims.actions.reported import ReportedActions
-from statecheck.claims.actions.unsupported import propose_confirmations
+from statecheck.claims.actions.reported import UNMAPPED, ReportedActions
+from statecheck.claims.actions.unsupported import Confirmations
 from statecheck.claims.arithmetic import propose_sums
 from statecheck.claims.candidate import Candidate
 from statecheck.claims.context import Context
@@ -34,6 +34,7 @@ class Proposer:
         self._values = StatedValues(context, self.reply)
         self.truths = self._values.truths
         self._actions = ReportedActions(context, self._values)
+        self._confirmations = Confirmations(context, self.reply)
         self.pairer = Pairer(context, self.reply, self.truths, fit_weights)
         self._collector = Collector(context, self.reply, self.truths, self.pairer.spans)
 
@@ -55,6 +56,9 @@ class Proposer:
         later_text.reconsider(self._context, self.reply, candidates)
         self._values.reconsider(candidates)
         self._collector.collect_later(candidates)
+        for candidate in candidates if calls else ():
+            if candidate.source == "action" and not candidate.by_grammar:
+                candidate.withdraw("the reply's own tool call may do this")
         if self._context.extension:
             own = [candidate for candidate in candidates if candidate.source == "extension"]
             self._context.extension.reconsider(own, self.reply, calls)
@@ -87,7 +91,7 @@ class Proposer:
         ]
 
     def _confirmed(self, passage: Passage, others: Sequence[Candidate]) -> Iterator[Candidate]:
-        for candidate in propose_confirmations(self._context, self.reply, passage):
+        for candidate in self._confirmations.propose(passage):
             read = next(
                 (other for other in others if other.source == "action" and other.end == candidate.end), None
             )
@@ -95,6 +99,9 @@ class Proposer:
                 yield candidate
             elif read.differs:
                 read.features |= candidate.features or {"same_action_now": 1}
+            # The grammar knows only the tools that rules name, and lets one success vouch for any object.
+            elif read.reason == UNMAPPED or (read.agrees and candidate.features.get("new_object")):
+                yield candidate
             elif not read.agrees and candidate.differs:
                 yield replace(
                     candidate, doubts=[read.reason], features=candidate.features | {"may_predate": 1}

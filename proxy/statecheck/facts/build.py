@@ -17,6 +17,7 @@ from statecheck.state import paths
 from statecheck.state.fold import State
 from statecheck.state.paths import ANY, Path
 from statecheck.state.values import DELETED, UNKNOWN, Json, Missing, Partial
+from statecheck.text import naming
 from statecheck.text.tokens import alternatives, stem
 from statecheck.text.wordlists import listed
 
@@ -171,7 +172,7 @@ class _Builder:
             names.append(owner + key)  # cartTotal
         if numbered := _NOUN_AND_TAG.fullmatch(key):
             names.append(numbered[1])
-        identifies = key in _NAMING_KEYS and thing.kind.endswith("*")
+        identifies = thing.kind.endswith("*") and (key in _NAMING_KEYS or _is_own_key(thing, key))
         return self._catalog.field(
             thing.kind, key, type_, rule, *names, is_list=is_list, identifies=identifies
         )
@@ -206,6 +207,11 @@ def _is_collection(key: str, value: Json) -> bool:
         return stem(key) != key and all(member is DELETED for member in members)
     alike = len(records) > 1 and bool(records[0].keys() & records[1].keys())
     return isinstance(value, list) or stem(key) != key or alike
+
+
+def _is_own_key(thing: Thing, key: str) -> bool:
+    """As `order_id` is for one of `orders`."""
+    return naming.is_identifier(key) and naming.identified(key) == "_".join(naming.stems(thing.path[-2]))
 
 
 def _sayable(owner: str, key: str) -> str:

@@ -13,6 +13,7 @@ from statecheck.state.fold import DoneAction
 from statecheck.state.paths import ANY, Path
 from statecheck.state.values import UNKNOWN, Json, Number, add, is_number, subtract
 from statecheck.text.keywords import key_is
+from statecheck.text.wordlists import load
 
 ACTION = "(action)"  # the kind of the things that stand for actions
 _NO_RULE = FieldRule()
@@ -50,6 +51,22 @@ def remainders(thing: Thing) -> Iterator[tuple[Fact, list[Fact]]]:
                 _fact(thing, f"remaining {names[1]}", path, subtract(whole.stored, part.stored)),
                 [whole, part],
             )
+
+
+def full_name(thing: Thing) -> Iterator[tuple[Fact, list[Fact]]]:
+    """Of a person whose two names are kept apart."""
+    named = {
+        fact.field.name: fact
+        for fact in thing.facts
+        if isinstance(fact.stored, str) and not fact.field.declared
+    }
+    for first, last in load("schema")["name_pairs"]:
+        if first in named and last in named:
+            field = Field(
+                thing.kind, "name", "text:name", _NO_RULE, free_text=True, identifies=True, computed=True
+            )
+            field.facts.append(Fact(thing, field, thing.path, f"{named[first].stored} {named[last].stored}"))
+            yield field.facts[0], [named[first], named[last]]
 
 
 def amounts_of(action: DoneAction) -> Thing:

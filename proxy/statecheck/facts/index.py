@@ -64,7 +64,7 @@ class Words:
 
     def add(self, thing: Thing, pasts: Pasts, rules: Rules) -> None:
         self._add_stored(thing, pasts)
-        for fact, read in (*computed.totals(thing), *computed.remainders(thing)):
+        for fact, read in (*computed.totals(thing), *computed.remainders(thing), *computed.full_name(thing)):
             if not any(is_private(rules, each.path) for each in read):
                 self._add_fact(fact, pasts)
 
@@ -113,6 +113,8 @@ class Words:
                 terms.update(self._add_text(column, text))
             for old in () if own.declared else pasts.values(fact):
                 column.words.update(map(root, old.data))
+                if isinstance(fact.stored, Missing):  # so that what may be about it can abstain
+                    column.sorts.update(_sorts_of_text(" ".join(old.data), own.name))
         else:
             terms = set()
             for value in as_values(own, fact.stored):

@@ -5,6 +5,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from statecheck.facts.build import build_catalog
 from statecheck.facts.catalog import Catalog
@@ -103,6 +104,7 @@ class Ledger:
         self.looked_up: dict[int, Sequence[Path]] = {}  # by message: the records that a tool's result gave
         self.turn: int | None = None  # a session's own count; otherwise the messages tell
         self.abridged = False  # whether the session has seen messages that this request lacks
+        self.overlay: tuple[object, Any] | None = None  # the last that was laid over it, and from what
         self._origin: Ledger | None = None
         self._catalog: Callable[[], Catalog | None] = lambda: None
         self._building = threading.Lock()

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from statecheck.infer import naming
 from statecheck.infer.enums import is_status
 from statecheck.infer.model import Entity, Rule, Source
 from statecheck.infer.tools import glob
 from statecheck.infer.traffic import Tool, Traffic
-from statecheck.infer.verbs import FINAL, FORMS, NEED_AN_OBJECT, VAGUE
 from statecheck.state.values import is_number
+from statecheck.text import naming
+from statecheck.text.tool_names import FINAL, FORMS, NEED_AN_OBJECT, VAGUE
 
 
 def action_rules(

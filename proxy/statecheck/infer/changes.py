@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from statecheck.infer import naming
 from statecheck.infer.enums import is_status
 from statecheck.infer.model import Column, Entity, Record, Rule, Source
 from statecheck.infer.traffic import Call, Traffic
 from statecheck.state.paths import expand
 from statecheck.state.values import Json
+from statecheck.text import naming
 from statecheck.text.wordlists import listed
 
 _PERMANENT = listed("schema", "permanent")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
-from statecheck.infer import naming
 from statecheck.infer.model import Column, Entity, Rule
 from statecheck.infer.patterns import pattern_for
 from statecheck.ruleset.domain import BUILT_IN_TYPES
 from statecheck.state.values import Json, is_number
+from statecheck.text import naming
 from statecheck.text.wordlists import listed
 
 _LONGEST_TEXT = 60  # longer text is prose, which replies paraphrase

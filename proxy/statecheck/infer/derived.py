@@ -1,8 +1,8 @@
 """Fields that replies work out: how many of something there are, and what the parts come to."""
 
-from statecheck.infer import naming
 from statecheck.infer.changes import is_balance
 from statecheck.infer.model import Column, Entity
+from statecheck.text import naming
 from statecheck.text.wordlists import load
 
 UNCHECKED = "worked_out"

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from statecheck.infer import naming
 from statecheck.infer.model import Column, Entity, Rule
 from statecheck.infer.traffic import Traffic
 from statecheck.ruleset.domain import BUILT_IN_TYPES
+from statecheck.text import naming
 from statecheck.text.wordlists import listed
 
 # Capitalised words may be names, and words with digits identifiers.

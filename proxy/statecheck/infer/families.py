@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from statecheck.infer.model import Rule
-from statecheck.infer.verbs import VAGUE, purpose
+from statecheck.text.tool_names import VAGUE, purpose
 
 
 def merge_families(tools: dict[str, Rule], actions: dict[str, Rule]) -> None:

@@ -1,7 +1,7 @@
 """Finds the fields that hold another entity's key."""
 
-from statecheck.infer import naming
 from statecheck.infer.model import Column, Entity
+from statecheck.text import naming
 
 _SHORTEST_TELLING = 5  # shorter keys, such as 17, coincide by chance
 _SHARED = 0.2  # a log looks up only some of the records that it refers to

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from statecheck.infer import naming
+from statecheck.text import naming
 
 _RUN = re.compile(r"[A-Z]+|[a-z]+(?:_[a-z]+)*|[0-9]+|.", re.DOTALL)
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"

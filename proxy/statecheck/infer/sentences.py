@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from statecheck.infer import naming
 from statecheck.infer.model import Entity, Source, is_scalar
 from statecheck.infer.sources import argument_for
 from statecheck.infer.traffic import Tool, Traffic
 from statecheck.ruleset.domain import BUILT_IN_TYPES
 from statecheck.ruleset.tool_events import scalar
+from statecheck.text import naming
 
 # Only these are copied from a result into its pattern, because its other words may be personal.
 _AMOUNT = r"[$€£]\s?(?P<{}>\d+(?:,\d{{3}})*(?:\.\d+)?)"

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from statecheck.infer import naming
 from statecheck.infer.model import Entity, Record, Source, flatten, is_scalar
 from statecheck.infer.traffic import Call, Tool, Traffic
 from statecheck.ruleset.domain import BUILT_IN_TYPES
 from statecheck.state.values import Json
+from statecheck.text import naming
 from statecheck.text.wordlists import listed
 
 Found = list[tuple[Call, Record]]

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from statecheck.infer import naming
 from statecheck.infer.model import Column, Entity, Record, is_scalar
 from statecheck.ruleset.domain import BUILT_IN_TYPES
 from statecheck.state.paths import ANY, Path
 from statecheck.state.values import Json
+from statecheck.text import naming
 from statecheck.text.wordlists import listed
 
 _DEEPEST = 3

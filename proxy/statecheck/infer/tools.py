@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from statecheck.infer import naming
 from statecheck.infer.changes import Revision, is_balance
 from statecheck.infer.model import Entity, Rule, Source, is_scalar
 from statecheck.infer.sources import argument_for
 from statecheck.infer.traffic import Tool, Traffic
 from statecheck.state.values import Json
+from statecheck.text import naming
 
 
 def glob(tool: Tool) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from statecheck.folding.ledger import batches
-from statecheck.infer.verbs import Purpose, purpose
 from statecheck.ruleset.results import read_data
 from statecheck.ruleset.rules import Rules
 from statecheck.ruleset.tool_events import read_arguments
 from statecheck.state.conversation import Conversation, ToolCall
 from statecheck.state.values import Json, flaw, known
+from statecheck.text.tool_names import Purpose, purpose
 
 _USUAL_FAILURE = Rules().failure
 # Failures that the engine's default would take for results.

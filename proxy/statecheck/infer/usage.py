@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from statecheck.infer import naming
 from statecheck.infer.model import Column, Entity, Rule
+from statecheck.text import naming
 from statecheck.text.english import FUNCTION_WORDS, NEUTRAL
 
 _LABELLED = re.compile(

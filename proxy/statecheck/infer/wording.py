@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from statecheck.infer import naming
 from statecheck.infer.enums import is_status
 from statecheck.infer.model import Column, Entity, Rule
 from statecheck.infer.patterns import pattern_for
 from statecheck.state.values import Json
+from statecheck.text import naming
 from statecheck.text.wordlists import load
 
 _WORDINGS: list[dict[str, Any]] = load("schema")["wordings"]

@@ -67,7 +67,7 @@ class Baseline:
     def warm_up(self) -> None:
         """Do now the work that the first sentence of a reply would otherwise wait for."""
         with suppress(Exception):  # reading the reply will meet it again, and report it
-            _ = self._context.catalog
+            _ = self._context.with_results.catalog.index
             if self._context.extension:
                 self._context.extension.warm_up()
 
@@ -102,7 +102,7 @@ class Baseline:
 
     def reading(self, choice: int = 0, structured: bool = False) -> Reading:
         """For a reply that arrives in pieces."""
-        return Reading(self._context, self._modes, choice, structured)
+        return Reading(self._context.with_results, self._modes, choice, structured)
 
     def review(
         self, text: str, tool_calls: Sequence[ToolCall] = (), choice: int = 0, structured: bool = False

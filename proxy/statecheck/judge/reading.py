@@ -96,6 +96,13 @@ class Reading:
     def _add(self, unit: Unit) -> None:
         # With no state, no actions to report and no extension, nothing in the text can be judged.
         context = self._context
-        if context.state.version or context.rules.actions or context.rules.invariants or context.extension:
+        if (
+            context.state.version
+            or context.calls
+            or context.tools
+            or context.rules.actions
+            or context.rules.invariants
+            or context.extension
+        ):
             self._pipeline = self._pipeline or Pipeline(self._context, self._modes, shipped())
             self._pipeline.add(unit)

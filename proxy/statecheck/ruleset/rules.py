@@ -66,6 +66,8 @@ class Rules(Section):
     """The zone in which replies give times, unless a request names its own."""
     locale: Locale | None = None
     """Tells how replies write numbers, unless a request names its own."""
+    infer: bool = True
+    """Take state from the results of tools that no rule names, and actions from the tools on offer."""
     tags: Tags = Tags()
     redact: Redact = Redact()
     clock: Clock | None = None

@@ -6,6 +6,7 @@ from copy import deepcopy
 from decimal import Decimal
 
 from statecheck.ruleset.domain import Recording, ToolRule
+from statecheck.ruleset.envelopes import layers, reports_failure
 from statecheck.ruleset.expressions import Expression, Scope
 from statecheck.ruleset.results import read_data
 from statecheck.ruleset.rules import Rules, names_tool
@@ -31,7 +32,7 @@ def tool_events(rules: Rules, call: ToolCall, text: str, state: State) -> list[E
     if (rule.failure or rules.failure).search(text):
         return []
     result = _read_result(rule, text)
-    if _reports_failure(result):
+    if _reports_failure(rule, text, result, writes=bool(actions)):
         return []
 
     given = {"args": read_arguments(call), "result": result}
@@ -57,7 +58,9 @@ def tool_events(rules: Rules, call: ToolCall, text: str, state: State) -> list[E
 def has_failed(rules: Rules, call: ToolCall, text: str) -> bool:
     """By the test of `tool_events`, also for a tool that no rule maps."""
     rule = rules.tool(call.name) or ToolRule()
-    return bool((rule.failure or rules.failure).search(text)) or _reports_failure(_read_result(rule, text))
+    return bool((rule.failure or rules.failure).search(text)) or _reports_failure(
+        rule, text, _read_result(rule, text), writes=False
+    )
 
 
 def _forget(state: State, pattern: Path) -> Iterator[Event]:
@@ -94,10 +97,11 @@ def _read_result(rule: ToolRule, text: str) -> Json:
     return UNKNOWN if flaw(result, _DEEPEST_HOME) else result
 
 
-def _reports_failure(result: Json) -> bool:
+def _reports_failure(rule: ToolRule, text: str, result: Json, *, writes: bool) -> bool:
+    """Plain text is left to the rules' own `failure` and `pattern`."""
     if not isinstance(result, dict):
         return False
-    return bool(result.get("error")) or result.get("success") is False or result.get("ok") is False
+    return reports_failure([result] if rule.pattern else layers(text), writes=writes)
 
 
 def _record(rules: Rules, tool: ToolRule, recording: Recording, scope: Scope) -> Iterator[Event]:

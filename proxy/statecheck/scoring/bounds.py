@@ -1,6 +1,7 @@
 """Where the grammar alone bounds a score, so that simple sentences do not depend on the training data."""
 
 from statecheck.claims.candidate import Candidate
+from statecheck.text.mood import Mood
 
 # Each of these leaves room for another meaning.
 _UNACCOUNTED = ("leftovers", "is_a_rate", "qualified")
@@ -22,9 +23,8 @@ _EXCUSES = (
     "not_of_now",
     "in_a_series",
     "in_a_range",
-    "later_proposed",
 )
-_FIRM_EXCUSES = ("describes_as_it_was", "later_explained", "later_misread", "named_elsewhere")
+_FIRM_EXCUSES = ("describes_as_it_was", "later_explained", "later_misread", "named_elsewhere", "of_the_reply")
 
 
 def is_excused(candidate: Candidate) -> bool:
@@ -38,6 +38,8 @@ def is_excused(candidate: Candidate) -> bool:
 def is_clear(candidate: Candidate) -> bool:
     """Whether the grammar reads it with no doubt, and accounts for every word. It is at least `likely`."""
     has = candidate.features.get
+    if _is_a_false_success(candidate):
+        return True
     if not candidate.is_undoubted or "leftovers" not in candidate.features:
         return False
     if candidate.mismatch is not None:  # the rules have said what an action or an identifier looks like
@@ -50,12 +52,37 @@ def is_plain(candidate: Candidate) -> bool:
     has, mismatch = candidate.features.get, candidate.mismatch
     if not is_clear(candidate):
         return False
+    if not candidate.by_grammar:
+        return bool(has("failed_now")) and not any(
+            map(has, ("form_past", "form_stative", "like_action_earlier"))
+        )
     if mismatch is not None:
         has_leftovers = has("leftovers") or has("leftovers_above")
         return mismatch.binding == "explicit" and not (
             candidate.source in ("action", "name") and has_leftovers
         )
     return candidate.explicit and (is_grounded(candidate) or not any(map(has, _IN_CONTEXT)))
+
+
+def _is_a_false_success(candidate: Candidate) -> bool:
+    """Nothing was done this turn, though the call for it failed, or the user asked for what a tool does."""
+    has = candidate.features.get
+    if (
+        candidate.source != "action"
+        or candidate.by_grammar
+        or not has("nothing_done_now")
+        or has("mood", 0) > Mood.PROPOSED
+    ):
+        return False
+    if any(map(has, ("of_the_reply", "of_earlier"))) or (
+        has("like_action_earlier") and not has("new_object")
+    ):
+        return False
+    is_on_record = has("verb_is_a_state") and not has("form_first_person")
+    if has("failed_now"):
+        return not is_on_record
+    is_a_report = not (has("form_past") or has("form_stative") or is_on_record)
+    return is_a_report and bool(has("like_tool_offered") and has("like_verb_was_asked"))
 
 
 def is_grounded(candidate: Candidate) -> bool:

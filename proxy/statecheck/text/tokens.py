@@ -34,7 +34,7 @@ _MARKS |= {"<=": "≤", ">=": "≥", "—": "-", "–": "-", "&": "and", "<br>":
 _SPELLINGS = {"canceled": "cancelled", "gray": "grey", "colour": "color", "people": "person"}
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _DIGITS_THEN_LETTERS = re.compile(r"(?<=\d)(?=[^\W\d_]{2})")
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|i?ed|e|y)$|(?<=\w{4})(?:ation|ion|ment|al|ure)$|(?<=^\w\we)d$")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|i?ed|e|y)$|(?<=\w{4})(?:ation|ion|ment|al|ure|ship)$|(?<=^\w\we)d$")
 _DOUBLED = re.compile(r"(?<=\w\w)([^s])\1$")
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 

@@ -8,7 +8,7 @@ from statecheck.text import english, verbs
 from statecheck.text.mood import Mood
 from statecheck.text.wordlists import cues
 
-Form = Literal["first_person", "perfect", "stative", "past", "terse", "progressive", "promise"]
+Form = Literal["first_person", "perfect", "stative", "past", "terse", "progressive", "promise", "field"]
 
 _BETWEEN = cues("before_a_participle")
 _OPENERS = cues("verdicts") | {",", "!", "-", ":"}
@@ -27,6 +27,7 @@ class Confirmation(NamedTuple):
 
 def find_confirmations(passage: Passage) -> Iterator[Confirmation]:
     earlier: Form | None = None
+    yield from _fields(passage)
     for clause in passage.clauses if passage.unit.form not in ("row", "code") else ():
         for index in range(clause.borrowed, len(clause.mentions)):
             word = clause.word(index).partition(" ")[0]
@@ -44,6 +45,19 @@ def find_confirmations(passage: Passage) -> Iterator[Confirmation]:
                 yield Confirmation(clause, read[0], index, verb, read[1])
 
 
+def _fields(passage: Passage) -> Iterator[Confirmation]:
+    """As in {"cancellation": "confirmed"}."""
+    for clause in passage.clauses if passage.unit.form == "object" else ():
+        if len(clause.mentions) == clause.borrowed + 1 and clause.word(clause.borrowed) in cues("done"):
+            named = (
+                verbs.verb_of(word)
+                for mention in clause.mentions[: clause.borrowed]
+                for word in mention.word.split()
+            )
+            if verb := next(filter(verbs.is_action, named), None):
+                yield Confirmation(clause, clause.borrowed, clause.borrowed, verb, "field")
+
+
 def _form(clause: Clause, index: int, word: str, earlier: Form | None) -> tuple[int, Form] | None:
     place = index - 1
     while clause.word(place) in _BETWEEN or (clause.word(place), clause.word(place - 1)) == ("and", "ahead"):
@@ -56,7 +70,7 @@ def _form(clause: Clause, index: int, word: str, earlier: Form | None) -> tuple[
     if word.endswith("ing"):
         return (index, "progressive") if (opens and opening) or (before, two_before) == ("am", "i") else None
     if not verbs.is_participle(word):
-        return (place - 1, "promise") if (before, two_before) == ("will", "i") else None
+        return (max(place - 1, 0), "promise") if (before, two_before) == ("will", "i") else None
     if before in ("i", "we"):
         return index, "first_person"
     if before == "have" and two_before in ("i", "we"):

@@ -17,6 +17,7 @@ from statecheck.state.fold import DoneAction
 from statecheck.text import english
 
 _BEFORE_THE_CONVERSATION = "it may have been done before the conversation"
+UNMAPPED = "a tool that no rule maps may have done this"
 _ON_RECORD = "the records show it"
 
 
@@ -133,7 +134,7 @@ class ReportedActions:
         rules = [context.actions[name] for name in report.actions]
         amounts = [index for index, mention in enumerate(report.clause.mentions) if mention.has("money")]
         if context.ledger.unmapped_tools:
-            return "a tool that no rule maps may have done this"
+            return UNMAPPED
         if self._is_partly_forgotten(report):
             return "it may be among the actions that are too old to be kept"
         if report.tense == "listed" or (report.tense == "terse" and not context.recent_actions):

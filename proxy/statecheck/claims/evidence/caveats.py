@@ -97,11 +97,8 @@ def _other_zone(value: _Value) -> bool:
 
 
 def _in_a_later_result(value: _Value) -> bool:
-    return (
-        bool(value.context.ledger.unmapped_tools)
-        and value.has("in_results")
-        and not value.fact.field.declared
-    )
+    is_tagged = not (value.fact.field.declared or value.has("is_inferred"))
+    return is_tagged and bool(value.context.ledger.unmapped_tools) and value.has("in_results")
 
 
 def _follows_from_the_truth(value: _Value) -> bool:
@@ -151,6 +148,7 @@ _CAVEATS: dict[str, Callable[[_Value], bool]] = {
     "the true value and another figure in the reply give it": _follows_from_the_truth,
     "the user asked about another time or case": _answers_another_question,
     "other words may change what is meant": _is_qualified,
+    "a later call may have changed it": lambda value: value.has("written_since") and value.has("is_inferred"),
     "nothing names the field": _is_unnamed,
     "the true value is worked out": lambda value: value.fact.field.computed or value.fact.field.contextual,
 }

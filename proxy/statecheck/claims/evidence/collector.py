@@ -62,7 +62,7 @@ class Collector:
 
     def _excuse_or_hide(self, candidate: Candidate, fact: Fact) -> None:
         has = candidate.features.get
-        if fact.field.identifies and not candidate.by_grammar and not has("holders"):
+        if fact.field.identifies and not candidate.by_grammar and not has("holders") and has("sort_code"):
             candidate.features["named_elsewhere"] = self._context.ledger.abridged or has("in_results", 0)
         if self._truths.is_private(fact):  # a score must not tell how close a guess was
             candidate.is_private = True
@@ -130,12 +130,17 @@ class Collector:
         }
         if (fact := candidate.contradicted_by) is None:
             return found | {"has_rules": bool(self._context.rules.entities or self._context.rules.actions)}
-        own = fact.field
+        own, context = fact.field, self._context
+        if context.calls and (stamp := context.state.cause(fact.thing.path if own.computed else fact.path)):
+            found["is_inferred"] = stamp.event > context.tagged_events
+            found["written_since"] = any(
+                done.stamp.event > stamp.event for done in context.state.done_actions[-1:]
+            )
         return found | {
             "has_rules": own.declared,
             "is_assigned": bool(self._context.rules.lines.statements),
             "not_of_now": "not_put_as_true" in candidate.features
-            and (own.declared or not _is_ahead(candidate)),
+            and (own.declared or _is_general(candidate)),
             "is_fixed": own.fixed,
             "is_derived": own.derived,
             "explicit": candidate.explicit,
@@ -155,9 +160,9 @@ def _is_a_wrong_entry(candidate: Candidate) -> bool:
     return is_labelled and candidate.is_undoubted and "=" not in candidate.passage.unit.text
 
 
-def _is_ahead(candidate: Candidate) -> bool:
-    """ "Your next invoice will be $40" may state what is on record."""
-    return candidate.claim is not None and candidate.claim.mood in (Mood.NEW, Mood.PROPOSED)
+def _is_general(candidate: Candidate) -> bool:
+    """ "It was paid on May 2" and "your next invoice will be $40" may state what is on record."""
+    return candidate.claim is not None and candidate.claim.mood is Mood.POLICY
 
 
 def _place(candidate: Candidate) -> tuple[Clause, int, int] | None:

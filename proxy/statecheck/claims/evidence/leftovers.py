@@ -83,13 +83,18 @@ def _is_qualified(candidate: Candidate, clause: Clause) -> bool:
 
 
 def _working(passage: Passage, candidate: Candidate) -> list[Mention]:
-    """The terms of the sum whose result it is, and the number of its step."""
+    """The terms of the sum whose result it is, the number of its step, and other assignments."""
     if candidate.claim is None or passage is not candidate.passage:
         return []
     clause = candidate.claim.clause
     terms = clause.mentions[: candidate.claim.position] if candidate.claim.worked_out else []
     steps = [number for word, number in pairwise(passage.label) if word.word == "step"]
-    return [*steps, *(m for m in terms if m.number or m.word in english.OPERATORS)]
+    beside = (
+        clause.mentions[n]
+        for n in range(len(clause.mentions))
+        if "=" in (clause.word(n - 1), clause.word(n + 1))
+    )
+    return [*steps, *beside, *(m for m in terms if m.number or m.word in english.OPERATORS)]
 
 
 def _ending(passage: Passage) -> str:
@@ -107,7 +112,7 @@ def _stated(passage: Passage) -> set[Mention]:
 
 def _is_of(mention: Mention, fact: Fact | None, expected: set[str]) -> bool:
     if fact is None:  # an action or an identifier, in whose sentence any record may be named
-        return bool(mention.things or mention.kinds)
+        return bool(mention.things or mention.kinds or (mention.values and not mention.number))
     line = (fact.thing, *fact.thing.ancestors())
     if any(thing in line for thing in mention.things[:50]) or any(
         thing.kind in mention.kinds for thing in line

@@ -8,7 +8,7 @@ from statecheck.claims.mentions import Mention
 from statecheck.claims.passage import Claim, Clause, Support
 from statecheck.facts.catalog import Catalog
 from statecheck.facts.things import ANY_TYPE, Field
-from statecheck.text import english
+from statecheck.text import english, naming
 from statecheck.text.literals import NUMERIC, Value
 from statecheck.text.mood import Mood
 from statecheck.text.wordlists import listed
@@ -102,6 +102,8 @@ class Site:
             return True
         if not field.free_text or field.declared:
             return field.free_text and field.derived and not field.identifies and bool(self.mention.things)
+        if field.kind.endswith("*") or naming.is_identifier(field.name):
+            return False  # the fields of a record are not alike, as the entries of a map are
         pools = (self.catalog.fields_of_type.get(value.type, ()) for value in self.mention.values)
         return any(other.kind == field.kind and other.free_text for pool in pools for other in pool)
 

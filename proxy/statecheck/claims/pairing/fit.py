@@ -52,7 +52,7 @@ def of_field(
         "kind_in_outline": max([around.outline.get(word.root, 0.0) for word in column.owners], default=0.0),
         "kind_in_question": max([asked.get(word.root, 0.0) for word in column.owners], default=0.0),
         "peers": math.log(len(own.facts)),
-        "is_total": own.computed and own.kind != ACTION,
+        "is_total": own.computed and own.kind != ACTION and not own.holds_words,
         "is_action_amount": own.kind == ACTION,
         "is_count": own.type == "count",
         "is_list": own.is_list,
@@ -62,6 +62,25 @@ def of_field(
     }
     found |= _of_words(span, column) if own.holds_words else _of_number(span, column)
     return {name: value for name, value in found.items() if value}
+
+
+def looks_like(span: Span, column: Column) -> bool:
+    """Whether the value could be the field's, by its form alone."""
+    own, said = column.field, span.number
+    if own.holds_words:
+        is_a_state = "state" in column.sorts and families.is_state(span.words)
+        return (
+            is_a_state
+            or not column.words.isdisjoint(span.terms)
+            or ("code" in column.sorts and shape(span.mention.text) in column.shapes)
+        )
+    if said is None:
+        return own.type in ("date", "time")
+    if said.type == "money":
+        return own.type == "money" or key_is(own.name, "money") or measures.quantity_of(own.unit) == "money"
+    return (
+        key_is(own.name, "rates") if said.type == "percent" else measures.are_convertible(said.unit, own.unit)
+    )
 
 
 def of_value(span: Span, truths: Sequence[Value], fact: Fact) -> Features:

@@ -8,10 +8,11 @@ from statecheck.claims.pairing.pairer import Pair, Pairing
 from statecheck.claims.pairing.spans import Span
 from statecheck.claims.passage import Claim, Passage, Support
 from statecheck.claims.values.doubts.value import UNKNOWN_TRUTH
+from statecheck.state.values import UNKNOWN
 from statecheck.text.mood import Mood
 
 _PAIRED = "the words around it fit this fact best"
-_CLOSE, _LEAST_FIT = 2.5, -4.0
+_CLOSE, _LEAST_FIT = 2.5, -5.0
 _PARTNER_REACH = 8  # mentions
 _NO_RIVAL = 20.0  # as a lead
 _OF_A_RIVAL = ("key_before", "key_after", "key_related", "owner_in_sentence", "rival_is_named", "in_pool")
@@ -61,6 +62,8 @@ def merge_pairing(passage: Passage, pairing: Pairing, candidates: Sequence[Candi
         "grammar_passes": bool(candidate.doubts),
         "action_agrees": any(each.agrees for each in here),
     }
+    if top.agrees and top.fact.stored is UNKNOWN and not top.fact.field.derived:
+        return []  # a forgotten value is the likeliest subject
     if top.agrees:
         wrong = Candidate(
             passage, span.start, span.end, _PAIRED, by_grammar=False, features=dict(candidate.features)

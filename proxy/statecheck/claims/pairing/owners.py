@@ -33,15 +33,23 @@ def pointers(index: WordIndex, terms: Iterable[tuple[Term, float]]) -> Pointers:
 class Owners:
     """The records that one value could belong to."""
 
-    def __init__(self, sentence: Pointers, outline: Pointers, siblings: Pointers, dialogue: Pointers) -> None:
+    def __init__(
+        self, sentence: Pointers, outline: Pointers, siblings: Pointers, dialogue: Pointers, given: Pointers
+    ) -> None:
         self._zones: Mapping[str, Pointers] = {
             "owner_in_sentence": sentence,
             "owner_in_outline": outline,
             "owner_in_siblings": siblings,
             "owner_in_dialogue": dialogue,
+            "owner_given": given,
         }
         own: Pointers = defaultdict(float, sentence)
-        for zone, weight in ((outline, _OUTLINE), (siblings, _SIBLINGS), (dialogue, _DIALOGUE)):
+        for zone, weight in (
+            (outline, _OUTLINE),
+            (siblings, _SIBLINGS),
+            (dialogue, _DIALOGUE),
+            (given, _DIALOGUE),
+        ):
             for thing, strength in zone.items():
                 own[thing] += strength * weight
         self._through_parts: Pointers = {}
@@ -51,6 +59,7 @@ class Owners:
         self.strengths = dict(own)
         for whole, strength in self._through_parts.items():
             self.strengths[whole] = self.strengths.get(whole, 0.0) + strength * _THROUGH_A_PART
+        self.strongest = sorted(self.strengths, key=lambda thing: -self.strengths[thing])
         self._best: dict[str, list[float]] = {}
         for thing, strength in self.strengths.items():
             self._best[thing.kind] = sorted([*self._best.get(thing.kind, [0.0]), strength])[-2:]

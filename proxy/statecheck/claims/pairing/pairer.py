@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from statecheck.claims.candidate import Features
 from statecheck.claims.context import Context
@@ -17,11 +18,12 @@ from statecheck.claims.values.agreement import agrees, in_other_currency
 from statecheck.claims.values.truths import Truths
 from statecheck.facts.index import Column
 from statecheck.facts.things import Fact, Field, Thing
+from statecheck.state.values import UNKNOWN
 from statecheck.text import families
 from statecheck.text.literals import Value
 
 # The work for one value is bounded, however large the state.
-_MOST_COLUMNS, _BEST_COLUMNS = 80, 8
+_MOST_COLUMNS, _FEW_COLUMNS, _BEST_COLUMNS, _BEST_KINDS = 80, 8, 6, 2
 _MOST_FACTS, _BEST_THINGS = 6, 12
 _MOST_SPANS = 60  # of one sentence or row
 
@@ -30,7 +32,7 @@ _MOST_SPANS = 60  # of one sentence or row
 class Pair:
     fact: Fact
     said: tuple[Value, ...]
-    agrees: bool
+    agrees: bool  # or may, where the value is unknown
     fit: float
     parts: tuple[Features, ...]
 
@@ -63,7 +65,7 @@ class Pairer:
         self._terms = Terms()
         self.spans: list[Span] = []
         self._stated: set[Fact] = set()  # rightly, so far
-        self._in_use: dict[object, set[Field]] = {}  # by list: the fields that its entries have given
+        self._in_use: dict[object, dict[Field, None]] = {}  # by list: the fields that its entries have given
 
     def pair(self, passage: Passage) -> Iterator[Pairing]:
         spans = [span for clause in passage.clauses for span in find_spans(self._index, clause)][:_MOST_SPANS]
@@ -74,50 +76,67 @@ class Pairer:
         outline, siblings = (
             pointers(self._index, zone.items()) for zone in (around.outline, around.siblings)
         )
-        in_use = self._in_use.setdefault(passage.unit.parent or passage, set())
+        in_use = self._in_use.setdefault(passage.unit.parent or passage, {})
         for span in spans:
             sentence = around.sentence(span)
             near = (
                 (term, sentence.nearness(term)) for term in {*sentence.before, *sentence.after} - span.terms
             )
             owners = Owners(
-                pointers(self._index, sorted(near, key=str)), outline, siblings, self._in_dialogue
+                pointers(self._index, sorted(near, key=str)),
+                outline,
+                siblings,
+                self._in_dialogue,
+                self._given,
             )
-            columns = self._columns(span, sentence, around, in_use)
+            columns = self._columns(span, sentence, around, owners, in_use)
             pairs = sorted(self._pairs(span, columns, owners, sentence, around), key=lambda pair: -pair.fit)
             if pairs:
                 yield Pairing(span, sentence, pairs)
                 if pairs[0].agrees:
                     self._stated.add(pairs[0].fact)
-                    in_use.add(pairs[0].fact.field)
+                    in_use[pairs[0].fact.field] = None
 
     @cached_property
     def _asked(self) -> Nearness:
-        return dict.fromkeys(self._context.sources.question, 1.0)
+        return dict.fromkeys(sorted(self._context.sources.question, key=str), 1.0)
 
     @cached_property
     def _in_dialogue(self) -> Pointers:
         return pointers(self._index, self._context.sources.topics.items())
 
+    @cached_property
+    def _given(self) -> Pointers:
+        """ "Your line" is the one whose number the user gave, however long ago."""
+        given = (
+            term
+            for term in self._context.sources.user
+            if isinstance(term, str) and any(map(str.isdigit, term))
+        )
+        return pointers(self._index, ((term, 1.0) for term in sorted(given) if len(term) > 2))
+
     def _weigh(self, features: Features) -> float:
         return sum([self._weights.get(name, 0.0) * value for name, value in features.items()])
 
     def _columns(
-        self, span: Span, sentence: Sentence, around: Surroundings, in_use: set[Field]
+        self, span: Span, sentence: Sentence, around: Surroundings, owners: Owners, in_use: dict[Field, None]
     ) -> list[tuple[float, Column, Features]]:
         """The best fields, and those that hold the value."""
         index = self._index
         holding = dict.fromkeys(index.columns[fact.field] for fact in self._holders(span))
-        possible = [
-            column for sort in span.sorts for column in index.of_sort.get(sort, ())[: _MOST_COLUMNS + 1]
-        ]
-        if len(possible) > _MOST_COLUMNS:
-            words = (*sentence.before, *sentence.after, *around.outline)
-            possible = [index.columns[own] for own in sentence.fields if own in index.columns]
-            possible += [c for word in words for c in index.by_keyword.get(str(word), ())[:_BEST_COLUMNS]]
+        possible = [column for sort in span.sorts for column in index.of_sort.get(sort, ())[:_MOST_COLUMNS]]
+        if len(possible) > _FEW_COLUMNS:  # keep those that anything speaks for
+            words = (*sentence.before, *sentence.after, *around.outline, *self._asked)
+            named = [index.columns[own] for own in (*sentence.fields, *in_use) if own in index.columns]
+            named += [
+                column for word in words for column in index.by_keyword.get(str(word), ())[:_BEST_COLUMNS]
+            ]
+            pointed = {thing.kind for thing in owners.strongest[:_BEST_KINDS]}
+            possible = [*named, *(c for c in possible if c.field.kind in pointed or fit.looks_like(span, c))]
         found = []
-        for column in dict.fromkeys([*holding, *possible[:_MOST_COLUMNS]]):
-            if (column in holding or not column.sorts.isdisjoint(span.sorts)) and span.read_as(column.field):
+        fitting = (column for column in possible if not column.sorts.isdisjoint(span.sorts))
+        for column in islice(dict.fromkeys([*holding, *fitting]), _MOST_COLUMNS):
+            if span.read_as(column.field):
                 features = fit.of_field(span, column, sentence, around, self._asked)
                 features["field_in_use"] = column.field in in_use
                 found.append((self._weigh(features), column, features))
@@ -141,14 +160,18 @@ class Pairer:
         for field_fit, column, of_field in columns:
             said = span.read_as(column.field)
             for fact in self._facts(column.field, owners, holders):
-                if not (truths := self._truths.of(fact) or ()) and fact.stored != []:
+                truths, is_unknown = (
+                    self._truths.of(fact) or (),
+                    fact.stored is UNKNOWN and not fact.field.derived,
+                )
+                if not truths and fact.stored != [] and not is_unknown:
                     continue
                 if in_other_currency(said, fact):
                     continue
                 if fact.thing not in of_owner:
                     features = owners.features(fact.thing)
                     of_owner[fact.thing] = self._weigh(features), features
-                is_true = agrees(self._context.rules, fact.field, said, span.relation, truths)
+                is_true = is_unknown or agrees(self._context.rules, fact.field, said, span.relation, truths)
                 own = self._of_fact(span, fact, said, truths, is_true)
                 if fact.qualifier is not None:
                     words = fact.qualifier.data
@@ -165,7 +188,7 @@ class Pairer:
             return ()  # only the grammar can tell which of its many readings is meant
         if len(own.facts) <= _MOST_FACTS:
             return own.facts
-        pointed = sorted(owners.strengths, key=lambda thing: -owners.strengths[thing])[: 4 * _BEST_THINGS]
+        pointed = owners.strongest[: 4 * _BEST_THINGS]
         things = (part for thing in pointed for part in (thing, *thing.children[:_BEST_THINGS]))
         named = [
             fact for thing in things if thing.kind == own.kind for fact in thing.facts if fact.field is own
@@ -180,6 +203,7 @@ class Pairer:
         past, own = self._index.past(fact), fact.field
         found = fit.of_value(span, truths, fact)
         found["written_this_turn"] = past.turn == self._context.turn
+        found["age"] = math.log1p(max(self._context.turn - past.turn, 0)) if past.turn >= 0 else 0
         found["has_changed"] = bool(past.values)
         found["already_stated"] = fact in self._stated and not own.is_list
         if not is_true and own.type != "boolean":

@@ -9,6 +9,7 @@ from statecheck.claims.passage import Clause
 from statecheck.facts.index import Sort, Term, WordIndex, terms_of, terms_of_text
 from statecheck.facts.things import Field
 from statecheck.text import english, families
+from statecheck.text.keywords import key_is
 from statecheck.text.literals import MONTHS, NUMERIC, Value
 from statecheck.text.tokens import Phrase, phrase, root
 from statecheck.text.wordlists import cues
@@ -18,6 +19,7 @@ _BEFORE_A_DENIED_WORD = english.BE | english.HAVE | english.ADVERBS | english.DE
 _NOT_NAMES = english.FUNCTION_WORDS | english.ADVERBS | cues("verdicts")
 _NONE = english.words("no nothing none")
 _ANSWERS = (english.YES | english.NO) - {"present", "set"}
+_WORD_SHAPES = frozenset({"a", "a a", "a_a", "Aa_Aa"})
 _LONGEST_NAME = 6
 _LONGEST_DENIAL = 3
 
@@ -59,6 +61,8 @@ class Span:
         if not own.holds_words:
             return self.values
         if own.free_text and not own.is_open:
+            if len(self.words) > 1 and key_is(own.name, "name_parts") and key_is(own.name, "naming"):
+                return ()  # a whole name is compared with the whole
             return (Value(own.type, self.words),) if self.words else ()
         return tuple(value for value in self.mention.values if value.type == own.type)
 
@@ -194,6 +198,8 @@ def _words(index: WordIndex, clause: Clause, position: int) -> Span | None:
         sorts += ["name", "state"]
     elif _is_capitalised(mention) and not (mention.fields or _opens_sentence(clause, position)):
         sorts.append("name")
+    elif not sorts and _fills_a_slot(index, clause, position):
+        sorts += ["name", "state"]
     if not sorts:
         return None
     while "name" in sorts and last - position < _LONGEST_NAME and _goes_on(index, clause.mentions, last):
@@ -201,6 +207,25 @@ def _words(index: WordIndex, clause: Clause, position: int) -> Span | None:
     text = " ".join(each.text for each in clause.mentions[position : last + 1])
     unique = tuple(dict.fromkeys(sorts)) if last == position else ("name", "state")
     return Span(clause, position, last, unique, (), phrase(text), terms=set(terms_of_text(text)))
+
+
+def _fills_a_slot(index: WordIndex, clause: Clause, position: int) -> bool:
+    """A new word where a field's value stands: "a silver member", "material: cotton"."""
+    if clause.mentions[position].known or clause.word(position) in _NOT_NAMES | english.NEUTRAL:
+        return False
+    before = clause.word(position - 1)
+    key = (
+        clause.word(position - 2)
+        if before == ":"
+        else clause.word(position + 1)
+        if before in english.DETERMINERS
+        else ""
+    )
+    head = root(key.rpartition(" ")[2])
+    columns = index.by_keyword.get(head, ())[:8]
+    return any(
+        c.field.holds_words and c.keywords[-1].root == head and c.shapes & _WORD_SHAPES for c in columns
+    )
 
 
 def _names_a_flag(index: WordIndex, mention: Mention) -> bool:

@@ -75,7 +75,7 @@ def _diagnose(
     truth = "deleted" if fact.stored is DELETED else show(expected)
     if fact.field.kind == ACTION:
         return "unsupported_action", f"The {fact.field.name.replace('_', ' ')} was {truth}, not {said}."
-    if fact.field.computed:
+    if fact.field.computed and not fact.field.holds_words:
         return "wrong_value", f"{path} comes to {truth}, not {said}."
     if stamp is not None and truths.was_true(claim, fact):
         change = "deleted it" if fact.stored is DELETED else f"made it {truth}"

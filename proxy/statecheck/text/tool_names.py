@@ -1,15 +1,18 @@
-"""What a tool does, going by the verb in its name."""
+"""What a tool does, going by the verb in its name, or else in its description."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
-from statecheck.infer import naming
+from statecheck.text import naming, verbs
+from statecheck.text.tokens import stem
 from statecheck.text.wordlists import listed, load
 
 Effect = Literal["reads", "creates", "changes", "aside", "unknown"]
 
 _READS = listed("schema", "reading_verbs")
 _ASIDES = listed("schema", "stateless_verbs")
+_REPORTS, _TELLS = listed("schema", "report_nouns"), listed("schema", "telling_verbs")
 _CREATES = listed("schema", "creating_verbs")
 
 _FORMS: dict[str, str] = load("schema")["verb_forms"]
@@ -30,7 +33,8 @@ class Purpose:
         return self.effect in ("creates", "changes")
 
 
-def purpose(tool: str) -> Purpose:
+@lru_cache(maxsize=2_000)
+def purpose(tool: str, description: str = "") -> Purpose:
     parts = naming.split(tool)
     # In `order_cancel` and `orders.get`, the first word is a noun.
     known = [word for word in parts if word in _READS or word in FORMS]
@@ -40,10 +44,21 @@ def purpose(tool: str) -> Purpose:
     after = rest[rest.index(verb) + 1 :] if verb in rest else []
     nouns = tuple(naming.nouns(" ".join(after)) or naming.nouns(" ".join(w for w in rest if w != verb)))
     effect: Effect
-    if verb in _READS:
+    if verb in _READS or (
+        len(parts) > 1 and parts[-1] in _REPORTS and verb in ("", "order", "book", "issue")
+    ):
         effect = "reads"
     elif "human" in parts or (parts and parts[0] in _ASIDES) or (verb == "transfer" and "agent" in nouns):
         effect = "aside"
     else:
-        effect = "creates" if verb in _CREATES else "changes" if verb else "unknown"
+        effect = "creates" if verb in _CREATES else "changes" if verb else _described(parts, description)
     return Purpose(effect, verb, nouns)
+
+
+def _described(parts: list[str], description: str) -> Effect:
+    opening = [stem(word) for word in naming.split(description)[:1]]
+    if opening and opening[0] in _READS | _TELLS:
+        return "reads"
+    return (
+        "changes" if any(verbs.is_action(verbs.verb_of(word)) for word in opening or parts[:1]) else "unknown"
+    )

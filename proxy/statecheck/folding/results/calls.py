@@ -1,0 +1,81 @@
+"""Each call with what came of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+from statecheck.ruleset import envelopes
+from statecheck.ruleset.tool_events import read_arguments
+from statecheck.state.conversation import ToolCall
+from statecheck.state.values import Json, known
+from statecheck.text import naming, verbs
+from statecheck.text.tool_names import Purpose, purpose
+
+_OPERATION_KEYS = ("action", "operation", "op", "command", "method", "service")
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Json]
+    text: str  # its result, as it came
+    result: Json  # out of its wrappers
+    purpose: Purpose
+    failed: bool
+    source: str
+    turn: int
+
+    @property
+    def may_write(self) -> bool:
+        return self.purpose.effect not in ("reads", "aside")
+
+    @cached_property
+    def verbs(self) -> tuple[str, ...]:
+        return verbs.verbs_in(f"{self.tool} {_operation(self.arguments)}")
+
+
+def read_call(call: ToolCall, text: str, description: str = "", source: str = "", turn: int = 0) -> Call:
+    arguments = read_arguments(call)
+    arguments = arguments if isinstance(arguments, dict) else {}
+    aim = purpose(call.name, description)
+    if aim.effect == "unknown" and (operation := _operation(arguments)):  # `cron` with "action": "list"
+        aim = purpose(f"{operation} {call.name}")
+    wrapped = envelopes.layers(text)
+    if aim.effect == "unknown" and _is_only_data(wrapped):
+        aim = replace(aim, effect="reads")
+    failed = envelopes.reports_failure(wrapped, writes=aim.writes)
+    return Call(
+        call.name,
+        _without_secrets(arguments),
+        text,
+        _without_secrets(known(envelopes.contents(wrapped[-1]))),
+        aim,
+        failed,
+        source,
+        turn,
+    )
+
+
+def _is_only_data(wrapped: list[Json]) -> bool:
+    """A write is usually acknowledged, or answered with little."""
+    result = wrapped[-1]
+    if isinstance(result, dict):
+        is_rich = len(result) > 3 or any(isinstance(value, dict | list) for value in result.values())
+        return is_rich and result.keys().isdisjoint(("ok", "success"))
+    return isinstance(result, list)
+
+
+def _without_secrets(value: Json) -> Json:
+    """What is not state can appear in no finding."""
+    if isinstance(value, dict):
+        return {key: _without_secrets(item) for key, item in value.items() if not _is_secret(key)}
+    return list(map(_without_secrets, value)) if isinstance(value, list) else value
+
+
+@lru_cache(maxsize=5_000)
+def _is_secret(key: str) -> bool:
+    return naming.has(key, naming.SECRETS)
+
+
+def _operation(arguments: dict[str, Json]) -> str:
+    given = (arguments.get(key) for key in _OPERATION_KEYS)
+    return next((value for value in given if isinstance(value, str) and len(value) < 30), "")

@@ -9,7 +9,7 @@ from statecheck.facts.things import Fact, Thing
 from statecheck.ruleset.expressions import Expression
 from statecheck.state.fold import State
 from statecheck.state.paths import Path, dig
-from statecheck.state.values import DELETED, UNKNOWN, Json
+from statecheck.state.values import DELETED, UNKNOWN, Json, Missing
 
 if TYPE_CHECKING:
     from statecheck.facts.catalog import Catalog
@@ -35,14 +35,14 @@ class Calculator:
         self.read, self._members = read, {}
 
     def readings(self, fact: Fact) -> Json:
-        """Every accepted reading of a derived fact, or UNKNOWN if one of them is."""
+        """Every accepted reading of a derived fact, or UNKNOWN if one of them is unknown or an object."""
         results = [self.evaluate(formula, fact.thing) for formula in fact.field.rule.value]
-        return UNKNOWN if any(result is UNKNOWN for result in results) else results
+        return results if is_reading(results) else UNKNOWN
 
     def evaluate(self, formula: Expression, thing: Thing, **given: Json) -> Json:
         if given:
-            return formula(lambda name: given[name] if name in given else self._lookup(thing, name))
-        return formula(partial(self._lookup, thing))
+            return formula(lambda name: given[name] if name in given else self.lookup(thing, name))
+        return formula(partial(self.lookup, thing))
 
     def member(self, thing: Thing, name: str) -> Json:
         """Its parts, a stored or derived field, its earlier self, or a relative by the name of its kind."""
@@ -54,7 +54,9 @@ class Calculator:
 
     def _find(self, thing: Thing, name: str) -> Json:
         stored = dig(thing.data, (name,))
-        if isinstance(stored, (list, dict)) and (parts := [c for c in thing.children if c.path[-2] == name]):
+        if isinstance(stored, (list, dict)) and (
+            parts := [c for c in thing.children if c.path[-2:-1] == (name,)]
+        ):
             return [View(self, part) for part in parts]
         if stored is not DELETED:
             self.read.add((*thing.path, name))
@@ -68,6 +70,10 @@ class Calculator:
             relative = next(
                 (other for other in (*thing.ancestors(), *thing.links) if other.kind == name), None
             )
+            rule = self.catalog.rules.entities[name]
+            if relative is None and not rule.key and rule.inside is None:  # there is only one
+                self.has_listed = True
+                relative = next(iter(self.catalog.of_kind.get(name, ())), None)
             return View(self, relative) if relative else UNKNOWN
         return DELETED
 
@@ -83,16 +89,38 @@ class Calculator:
         versions = [version.value for version in self._state.versions(thing.path)]
         return next((value for value in reversed(versions) if isinstance(value, dict)), thing.data)
 
-    def _lookup(self, thing: Thing, name: str) -> Json:
+    def lookup(self, thing: Thing, name: str) -> Json:
         if name == "every()":
             self.has_listed = True
             return lambda kind: [View(self, other) for other in self.catalog.of_kind.get(kind, ())]
         if name.endswith("()"):
             return self._functions.get(name, UNKNOWN)
         value = self.member(thing, name)
-        if value is DELETED and name == "now":
+        if not isinstance(value, Missing) or (isinstance(thing.data, dict) and name in thing.data):
+            return value
+        if name == "now":
             return self._now or UNKNOWN
-        return value
+        if self._state is None or self._is_own(thing, name):
+            return value
+        outer = self._state.get((name,))
+        if isinstance(outer, Missing):
+            return value
+        self.read.add((name,))
+        return outer
+
+    def _is_own(self, thing: Thing, name: str) -> bool:
+        """Whether a record that lacks `name` just lacks it, though the state has a key of that name."""
+        rules = self.catalog.rules
+        entity = rules.entities.get(thing.kind)
+        homes = (rules.home(kind)[:1] for kind, rule in rules.entities.items() if rule.key)
+        return entity is not None and (name in entity.fields or name in rules.entities or (name,) in homes)
+
+
+def is_reading(value: Json) -> bool:
+    """Whether a reply could state it, or each of its items."""
+    if isinstance(value, list):
+        return all(map(is_reading, value))
+    return value is not UNKNOWN and not isinstance(value, dict | View | datetime)
 
 
 class View:

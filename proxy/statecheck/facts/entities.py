@@ -56,6 +56,8 @@ def _columns(kind: str, entity: EntityRule) -> Iterator[_Column]:
     for name, rule in fields.items():
         if rule.value and rule.type is None:
             continue  # a step on the way to other fields
+        if name not in entity.fields and "" in name.split("."):
+            continue  # a key or a label with a stray dot, which loading warns of
         type_ = rule.type or (kind if name in entity.key[:1] else None)
         places = None if rule.value else (*paths.parse(name), ANY) if rule.by else paths.parse(name)
         is_plain = places == (name,) and name != ANY and type_ is not None

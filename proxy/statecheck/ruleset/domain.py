@@ -55,7 +55,7 @@ class FieldRule(Section):
     unit: Text | None = None
     """What a number counts: `cents`, `GB`, `EUR`. Without it, the key and its siblings may tell."""
     also: Several[Formula] = ()
-    """Other accepted readings of a stored field."""
+    """Other accepted readings of a stored field, in which `value` is the stored one."""
     by: Text | None = None
     """The field is an object with one value for each value of this type, such as a price by size."""
     fixed: bool = False

@@ -61,6 +61,8 @@ def _member(owner: Json, name: Json) -> Json:
         return present(dig(owner, (str(name),)))
     if isinstance(owner, list | tuple):
         return present(owner[name]) if isinstance(name, int) else [_member(item, name) for item in owner]
+    if isinstance(owner, str) and isinstance(name, int):
+        return owner[name]
     if hasattr(owner, "member"):  # an entity, which computes its derived fields
         return present(owner.member(name))
     raise Undecided

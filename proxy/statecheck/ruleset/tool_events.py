@@ -150,7 +150,7 @@ def place_of(rules: Rules, entity: str, *sources: Json) -> Path | None:
     """The path of a record, each part of whose key comes from the first of `sources` that has it."""
     parts = []
     for name in rules.entities[entity].key:
-        candidates = (dig(source, (name,)) for source in sources)
+        candidates = (dig(source, path) for source in sources for path in ((name,), tuple(name.split("."))))
         part = next((value for value in candidates if isinstance(value, str) or is_number(value)), None)
         if part is None:
             return None

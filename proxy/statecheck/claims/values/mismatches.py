@@ -99,7 +99,7 @@ def _expected(known_values: Truths, fact: Fact) -> Json:
         return _as_json(truths[0]) if fact.field.type == "count" and truths else known(stored)
     if fact.field.holds_words:
         return known(stored[0] if len(stored) == 1 else stored)
-    has_many = isinstance(stored[0], list) and len(set(stored[0])) != 1
+    has_many = isinstance(stored[0], list) and (not stored[0] or any(x != stored[0][0] for x in stored[0]))
     return _as_json(truths[0]) if truths and not has_many else None
 
 

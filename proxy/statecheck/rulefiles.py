@@ -1,5 +1,6 @@
 """Finding and reading rules: a file of the user's, or a pack that ships with statecheck."""
 
+import logging
 import os
 from decimal import Decimal
 from pathlib import Path
@@ -11,6 +12,8 @@ from statecheck.ruleset.raw import Mistakes, field_rules, mapping
 from statecheck.ruleset.rules import Rules
 from statecheck.text.measures import unit_of_key
 from statecheck.textfiles import UnreadableFile, read_text
+
+log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the packs inside the package; a checkout keeps them at its top.
@@ -36,7 +39,18 @@ def locate(name_or_path: str | os.PathLike[str]) -> Path:
 
 
 def load_rules(name_or_path: str | os.PathLike[str]) -> Rules:
-    """Read a rules file, or a pack by name. Raises `RulesError` with every mistake, by file and line."""
+    """Read a rules file, or a pack by name. Raises `RulesError` with every mistake, by file and line.
+
+    Rules that can be seen to do nothing are logged as warnings, and listed in the result's `warnings`.
+    """
+    rules = read_rules(name_or_path)
+    for warning in rules.warnings:
+        log.warning("%s", warning)
+    return rules
+
+
+def read_rules(name_or_path: str | os.PathLike[str]) -> Rules:
+    """As `load_rules`, for a caller that shows the warnings itself."""
     path = locate(name_or_path)
     try:
         text = read_text(path)

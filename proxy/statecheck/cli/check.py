@@ -8,9 +8,11 @@ import click
 
 from statecheck.assembly import build_checker
 from statecheck.cli.excerpts import show_remarks, show_violation
+from statecheck.cli.rule_options import RulesOption
 from statecheck.cli.summary import Summary
 from statecheck.cli.terminal import BadInput, plain, progress, rule_errors_as_bad_input, say
-from statecheck.rulefiles import load_rules
+from statecheck.judge.rule_use import RuleUse
+from statecheck.rulefiles import read_rules
 from statecheck.ruleset.rules import Rules
 from statecheck.state.values import dumps
 from statecheck.textfiles import UnreadableFile, decode
@@ -22,7 +24,9 @@ _LONG_FILE = 200_000  # characters; anything shorter is done before a bar could 
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
-@click.option("--rules", "rules_name", metavar="FILE|PACK", help="A rules file, or the name of a pack.")
+@click.option(
+    "--rules", "rules_name", cls=RulesOption, metavar="FILE|PACK", help="A rules file, or the name of a pack."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one verdict a line; the summary goes to stderr.")
 @click.option("--explain", is_flag=True, help="Show every candidate claim, and what became of it.")
 @click.option(
@@ -42,9 +46,11 @@ def check(
     Exit status: 0 no findings; 1 findings; 2 bad input; 3 no findings, but something was unchecked.
     """
     with rule_errors_as_bad_input():
-        checker = build_checker(Rules() if rules_name is None else load_rules(rules_name))
+        checker = build_checker(Rules() if rules_name is None else read_rules(rules_name))
+    for warning in checker.rules.warnings:
+        say(plain(f"Warning: {warning}"), err=True)
     show = _show_json if as_json else _show_readable
-    summary = Summary()
+    summary = Summary(RuleUse(checker.rules))
     try:
         text = decode(file.read())
         with progress("Checking", text.count("\n") + 1, wanted=len(text) > _LONG_FILE) as reached:

@@ -7,7 +7,8 @@ import click
 from statecheck.assembly import build_checker
 from statecheck.cli.terminal import BadInput, counted, plain, rule_errors_as_bad_input, say
 from statecheck.judge.examples import run_examples
-from statecheck.rulefiles import load_rules, packs
+from statecheck.judge.rule_use import RuleUse
+from statecheck.rulefiles import packs, read_rules
 from statecheck.ruleset.coding import NEEDS_EXTRA
 from statecheck.ruleset.problems import RulesError
 from statecheck.ruleset.schema import json_schema
@@ -29,7 +30,7 @@ def schema() -> None:
 def run_tests(names: tuple[str, ...]) -> None:
     """Run the example cases that rules carry; with no argument, those of every pack.
 
-    Exit status: 0 all passed; 1 a case failed, or a file has none; 2 bad input.
+    Exit status: 0 all passed; 1 a case failed, a rule does nothing, or a file has none; 2 bad input.
     """
     if not (names := names or tuple(filter(_is_usable, packs()))):
         raise BadInput("no packs are installed; name a rules file")
@@ -39,7 +40,7 @@ def run_tests(names: tuple[str, ...]) -> None:
 
 def _is_usable(pack: str) -> bool:
     try:
-        load_rules(pack)
+        read_rules(pack)
     except RulesError as error:
         if NEEDS_EXTRA in str(error):
             say(f"{pack}: skipped; it {NEEDS_EXTRA}")
@@ -49,7 +50,12 @@ def _is_usable(pack: str) -> bool:
 
 def _passes(name: str) -> bool:
     with rule_errors_as_bad_input():
-        results = run_examples(build_checker(load_rules(name)))
+        checker = build_checker(read_rules(name))
+        use = RuleUse(checker.rules)
+        results = run_examples(checker, use)
+    idle = [*checker.rules.warnings, *use.faults]
+    for rule in idle:
+        say(f"{click.style('FAILED', fg='red', bold=True)} {plain(str(rule))}")
     if not results:
         say(click.style(f"{plain(name)}: no examples, so nothing was tested", fg="red"))
         return False
@@ -59,5 +65,7 @@ def _passes(name: str) -> bool:
         for problem in result.problems:
             say(f"  {plain(problem)}")
     tally = f"{plain(name)}: {len(results) - len(failed):,} of {counted(len(results), 'example')} passed"
-    say(click.style(tally, fg="red" if failed else "green"))
-    return not failed
+    if idle:
+        tally += f", but {counted(len(idle), 'rule does', 'rules do')} nothing"
+    say(click.style(tally, fg="red" if failed or idle else "green"))
+    return not (failed or idle)

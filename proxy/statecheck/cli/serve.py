@@ -8,6 +8,7 @@ import click
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
+from statecheck.cli.rule_options import RulesOption
 from statecheck.cli.terminal import BadInput, rule_errors_as_bad_input
 from statecheck.server.settings import Settings
 from statecheck.store.database import StoreError
@@ -42,7 +43,8 @@ def _option(name: str, field: FieldInfo) -> click.Option:
     description = f"{field.description}  [{'; '.join(remarks)}]"
     if field.annotation is bool:
         return click.Option([f"{_flag(name)}/{_flag(f'no_{name}')}"], default=None, help=description)
-    return click.Option([_flag(name)], metavar=_metavar(name, field.annotation), help=description)
+    kind = RulesOption if name == "rules" else click.Option
+    return kind([_flag(name)], metavar=_metavar(name, field.annotation), help=description)
 
 
 def _metavar(name: str, annotation: Any) -> str:

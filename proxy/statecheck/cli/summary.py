@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 
 from statecheck.cases.certainty import CERTAINTIES
 from statecheck.cli.terminal import counted, plain
+from statecheck.judge.rule_use import RuleUse
 from statecheck.transcripts.judging import Judged
 
 _REASONS_SHOWN = 5
+_RULES_SHOWN = 20
 _OUTCOMES = {
     "agree": "agree",
     "disagree": "disagree",
@@ -19,6 +21,7 @@ _OUTCOMES = {
 
 @dataclass
 class Summary:
+    use: RuleUse
     outcomes: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
     unmapped_tools: set[str] = field(default_factory=set)
@@ -35,6 +38,10 @@ class Summary:
         self.claims += verdict.claims
         self.abstained += verdict.abstained
         self.reasons.update(note.reason for note in verdict.notes if note.outcome == "passed_over")
+        if judged.baseline and verdict.verdict != "unchecked":
+            self.use.observe(
+                judged.baseline, judged.transcript.conversation.messages[judged.index].tool_calls
+            )
         if judged.baseline:
             self.unmapped_tools |= judged.baseline.unmapped_tools
             self.replies_with_state += bool(judged.baseline.events_applied or judged.baseline.has_extension)
@@ -66,6 +73,10 @@ class Summary:
             yield f"{replies} followed an event that could not apply, which left its target unknown."
         if self.unmapped_tools:
             yield f"Tools that no rule maps: {plain(', '.join(sorted(self.unmapped_tools)))}"
+        if idle := self.use.outermost:
+            more = f" and {len(idle) - _RULES_SHOWN:,} more" if len(idle) > _RULES_SHOWN else ""
+            yield f"Rules that never applied: {plain(', '.join(idle[:_RULES_SHOWN]))}{more}"
+        yield from (plain(f"Warning: {fault}") for fault in self.use.faults)
         if self.reasons:
             yield "Commonest reasons for passing a candidate over (--explain shows each):"
             for reason, count in self.reasons.most_common(_REASONS_SHOWN):

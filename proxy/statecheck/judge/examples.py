@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from statecheck.judge.checker import Checker
+from statecheck.judge.rule_use import RuleUse
 from statecheck.judge.verdict import Finding
 from statecheck.ruleset.constraints import Example
 from statecheck.state.conversation import Conversation, Message, Tag, ToolCall
@@ -17,21 +18,23 @@ class ExampleResult:
     problems: tuple[str, ...]
 
 
-def run_examples(checker: Checker) -> list[ExampleResult]:
+def run_examples(checker: Checker, use: RuleUse | None = None) -> list[ExampleResult]:
+    """`use` is told of each example."""
     examples = checker.rules.examples
-    return [ExampleResult(example.name, tuple(_problems(checker, example))) for example in examples]
+    return [ExampleResult(example.name, tuple(_problems(checker, example, use))) for example in examples]
 
 
-def _problems(checker: Checker, example: Example) -> Iterator[str]:
+def _problems(checker: Checker, example: Example, use: RuleUse | None) -> Iterator[str]:
     call = example.tool_call
+    calls = [ToolCall("reply", call.tool, dumps(call.args))] if call else []
     try:
         baseline = checker.prepare(_conversation(example))
-        review = baseline.review(
-            example.reply, [ToolCall("reply", call.tool, dumps(call.args))] if call else []
-        )
+        review = baseline.review(example.reply, calls)
     except StateError as error:
         yield str(error)
         return
+    if use:
+        use.observe(baseline, calls)
     for wrong in example.wrong:
         if not any(_is_about(finding, wrong, example.reply) for finding in review.findings):
             yield f'"{wrong}" was not flagged'

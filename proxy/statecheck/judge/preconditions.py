@@ -1,10 +1,12 @@
 """Judges the model's own tool calls, before the app sees them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from statecheck.claims.candidate import Mismatch
 from statecheck.claims.context import Context
 from statecheck.facts.derived import Calculator, View
+from statecheck.ruleset.constraints import Precondition
 from statecheck.ruleset.rules import names_tool
 from statecheck.ruleset.tool_events import place_of, read_arguments
 from statecheck.state.conversation import ToolCall
@@ -16,8 +18,7 @@ def check_call(context: Context, call: ToolCall) -> Iterator[Mismatch | bool]:
     for name, rule in context.rules.preconditions.items():
         if not names_tool(rule.tools, call.name):
             continue
-        arguments = read_arguments(call)
-        holds = rule.require(lambda word, given=arguments: _lookup(context, given, word))  # type: ignore[misc]
+        arguments, holds = read_arguments(call), requirement(context, rule, call)
         if holds is UNKNOWN or holds:
             yield holds is not UNKNOWN
         else:
@@ -26,6 +27,10 @@ def check_call(context: Context, call: ToolCall) -> Iterator[Mismatch | bool]:
             yield Mismatch(
                 "precondition", None, claimed, None, None, None, f"{call.name}: {reason}", rule=name
             )
+
+
+def requirement(context: Context, rule: Precondition, call: ToolCall) -> Json:
+    return rule.require(partial(_lookup, context, read_arguments(call)))
 
 
 def _lookup(context: Context, arguments: Json, name: str) -> Json:

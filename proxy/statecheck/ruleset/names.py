@@ -113,7 +113,7 @@ class _Names:
             if step == ANY or step in known or ANY in known:
                 continue
             known |= set() if depth else set(own)
-            close = [name for name in sorted(known) if _one_slip_apart(step, name)]
+            close = [name for name in sorted(known) if one_slip_apart(step, name)]
             problem = f"nothing declares {paths.show((*above, step))}"
             if close:
                 yield location, f"{problem}; did you mean {close[0]}? If not, list it under fields"
@@ -126,7 +126,7 @@ def _agree(left: Path, right: Path) -> bool:
     return all(a == b or ANY in (a, b) for a, b in zip(left, right, strict=False))
 
 
-def _one_slip_apart(given: str, known: str) -> bool:
+def one_slip_apart(given: str, known: str) -> bool:
     """A letter added, dropped or exchanged with the next. A changed one is often meant: cart and card."""
     short, long = sorted((given, known), key=len)
     if len(long) < _SHORTEST_CHECKED or any(character.isdigit() for character in given + known):

@@ -8,6 +8,7 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from statecheck.ruleset.idle import idle_rules
 from statecheck.ruleset.names import meaningless_names
 from statecheck.ruleset.primitives import Section
 from statecheck.ruleset.problems import Problem, RulesError
@@ -53,6 +54,9 @@ def parse_rules(text: str, filename: str = "rules", checks: Iterable[Check] = ()
     if problems:
         raise RulesError(sorted(problems, key=lambda problem: problem.line or 0))
     rules._revision = hashlib.sha256(dumps(given).encode()).hexdigest()[:12]
+    rules._file, rules._lines = filename, document.lines
+    warnings = (rules.problem_at(location, message) for location, message in idle_rules(rules))
+    rules._warnings = tuple(sorted(warnings, key=lambda problem: problem.line or 0))
     return rules
 
 

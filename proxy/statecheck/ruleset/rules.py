@@ -23,6 +23,8 @@ from statecheck.ruleset.primitives import (
     Text,
     Timezone,
 )
+from statecheck.ruleset.problems import Problem
+from statecheck.ruleset.yaml_reader import Location
 from statecheck.state.paths import ANY, Path, parse
 
 # The look-ahead spares a result that begins {"error": null or {"failed": 0.
@@ -89,6 +91,22 @@ class Rules(Section):
     examples: tuple[Example, ...] = ()
 
     _revision: str = PrivateAttr("none")
+    _file: str = PrivateAttr("rules")
+    _lines: dict[Location, int] = PrivateAttr({})
+    _warnings: tuple[Problem, ...] = PrivateAttr(())
+
+    @property
+    def warnings(self) -> tuple[Problem, ...]:
+        """The rules that can be seen to do nothing."""
+        return self._warnings
+
+    def problem_at(self, location: Location, message: str) -> Problem:
+        """Placed on the line of the deepest part of `location` that the file has."""
+        written: Location = ()
+        for step in location:
+            if (*written, step) in self._lines:
+                written = (*written, step)
+        return Problem(self._file, self._lines.get(written), f"{'.'.join(map(str, written))}: {message}")
 
     @property
     def revision(self) -> str:

@@ -2,12 +2,16 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 
 from statecheck.assembly import build_checker
+from statecheck.judge.baseline import Baseline
+from statecheck.judge.rule_use import RuleUse
 from statecheck.rulefiles import load_rules, locate
 from statecheck.ruleset.problems import RulesError
 from statecheck.ruleset.rules import Rules
 from statecheck.server.settings import Settings
+from statecheck.state.conversation import ToolCall
 from statecheck.telemetry.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -24,7 +28,21 @@ class LiveRules:
         self._path = locate(settings.rules) if settings.rules else None
         self._loaded = self._seen = self._contents()
         self.checker = build_checker(load_rules(self._path) if self._path else Rules(), self._mode)
-        metrics.expect_violations(self.checker.rules.invariants)
+        self._start_counting()
+
+    def _start_counting(self) -> None:
+        self._use = RuleUse(self.checker.rules)
+        self._metrics.expect_violations(self.checker.rules.invariants)
+        self._metrics.expect_rules(self._use.never_applied)
+
+    def note_use(self, baseline: Baseline, calls: Sequence[ToolCall]) -> None:
+        use = self._use
+        if baseline.rules is not use.rules:  # the request began before a reload
+            return
+        try:
+            self._metrics.rules_applied(use.observe(baseline, calls))
+        except Exception:  # a metric must not cost the reply
+            log.exception("could not tell which rules applied")
 
     async def watch(self) -> None:
         # Polling the contents also sees a swapped symlink, which is how Kubernetes updates a ConfigMap.
@@ -51,7 +69,7 @@ class LiveRules:
             )
         else:
             self._metrics.rules_reloads.labels("loaded").inc()
-            self._metrics.expect_violations(self.checker.rules.invariants)
+            self._start_counting()
             log.info("rules reloaded", extra={"fields": {"rules_revision": self.checker.rules.revision}})
 
     def _contents(self) -> bytes | None:

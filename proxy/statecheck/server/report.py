@@ -61,6 +61,8 @@ class Report:
             baseline.is_enforced(finding) for finding in verdict.findings
         )
         services.metrics.count(verdict, model, code, self.span.exemplar, enforced=enforced)
+        if not isinstance(baseline, Failure) and not decision.failure:
+            services.rules.note_use(baseline, [call for each in reply.choices for call in each.tool_calls])
         services.metrics.check_seconds.observe(self.check_seconds, self.span.exemplar)
         if self._admitted.admission:
             services.metrics.events_applied.inc(self._admitted.admission.events)

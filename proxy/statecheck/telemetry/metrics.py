@@ -95,6 +95,12 @@ class Metrics:
         )
         self.store_up = Gauge("statecheck_store_up", "0 while the store fails.", registry=self._registry)
         self.store_up.set(1)
+        self._never_applied = Gauge(
+            "statecheck_rule_never_applied",
+            "1 until the rule has applied to something since the rules were loaded.",
+            ["rule"],
+            registry=self._registry,
+        )
         self.check_seconds = self._histogram("check", "Time spent checking one exchange.", _CPU_BUCKETS)
         self.hold_seconds = self._histogram(
             "hold", "The longest pause that holding put in a stream.", _WAIT_BUCKETS
@@ -117,6 +123,15 @@ class Metrics:
     def expect_violations(self, invariants: Iterable[str]) -> None:
         for name in invariants:
             self._violations.labels(self._rule(name))
+
+    def expect_rules(self, names: Iterable[str]) -> None:
+        self._never_applied.clear()
+        for name in names:
+            self._never_applied.labels(name).set(1)
+
+    def rules_applied(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._never_applied.labels(name).set(0)
 
     def count(
         self,

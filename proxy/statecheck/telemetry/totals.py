@@ -8,7 +8,7 @@ from prometheus_client import Metric
 from prometheus_client.samples import Exemplar, Sample
 
 # Other gauges, such as memory, are summed.
-_LOWEST = ("_up", "_start_time_seconds")
+_LOWEST = ("_up", "_start_time_seconds", "_never_applied")
 
 
 class _Series(NamedTuple):

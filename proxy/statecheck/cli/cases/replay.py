@@ -9,6 +9,7 @@ from click.core import ParameterSource
 
 from statecheck.cli.cases.against_rules import against_rules
 from statecheck.cli.cases.selection import Selection, selecting, stored_cases
+from statecheck.cli.rule_options import RulesOption
 from statecheck.cli.terminal import BadInput, rule_errors_as_bad_input
 from statecheck.evals.case import askable
 from statecheck.evals.casefile import read_cases
@@ -37,7 +38,7 @@ def _number(flag: str, default: float, kind: click.IntRange | click.FloatRange, 
 @click.command(
     params=[
         click.Argument(["file"], type=click.File("rb"), required=False),
-        click.Option(
+        RulesOption(
             ["--rules"],
             metavar="FILE|PACK",
             envvar=RULES_VARIABLE,

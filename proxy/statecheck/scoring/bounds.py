@@ -57,7 +57,8 @@ def is_plain(candidate: Candidate) -> bool:
             map(has, ("form_past", "form_stative", "like_action_earlier"))
         )
     if mismatch is not None:
-        has_leftovers = has("leftovers") or has("leftovers_above")
+        is_a_report = has("form_first_person") or has("form_perfect")
+        has_leftovers = (has("leftovers") and not is_a_report) or has("leftovers_above")
         return mismatch.binding == "explicit" and not (
             candidate.source in ("action", "name") and has_leftovers
         )

@@ -27,7 +27,9 @@ class Confirmation(NamedTuple):
 
 def find_confirmations(passage: Passage) -> Iterator[Confirmation]:
     earlier: Form | None = None
-    yield from _fields(passage)
+    if fields := list(_fields(passage)):
+        yield from fields
+        return
     for clause in passage.clauses if passage.unit.form not in ("row", "code") else ():
         for index in range(clause.borrowed, len(clause.mentions)):
             word = clause.word(index).partition(" ")[0]

@@ -131,6 +131,8 @@ class ToolRule(Section):
     """What a tool's successful result says. A tool with an empty rule is no evidence."""
 
     records: Several[Recording] = ()
+    unwrap: bool = False
+    """Read it as for a tool with no rule: `result` is what is inside its wrappers, and failures are known."""
     pattern: Pattern | None = None
     """For a result that is a sentence: its named groups become the result's fields."""
     failure: Pattern | None = None

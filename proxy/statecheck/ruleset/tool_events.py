@@ -6,7 +6,7 @@ from copy import deepcopy
 from decimal import Decimal
 
 from statecheck.ruleset.domain import Recording, ToolRule
-from statecheck.ruleset.envelopes import layers, reports_failure
+from statecheck.ruleset.envelopes import contents, layers, reports_failure
 from statecheck.ruleset.expressions import Expression, Scope
 from statecheck.ruleset.results import read_data
 from statecheck.ruleset.rules import Rules, names_tool
@@ -87,6 +87,11 @@ def scalar(text: str) -> Json:
 
 
 def _read_result(rule: ToolRule, text: str) -> Json:
+    if rule.unwrap:
+        inner = contents(layers(text)[-1])
+        if rule.pattern is None:
+            return UNKNOWN if isinstance(inner, str) and _BROKEN_JSON.match(inner) else inner
+        text = inner if isinstance(inner, str) else text
     if rule.pattern is not None:
         match = rule.pattern.search(text)
         return {k: scalar(v) for k, v in match.groupdict().items() if v is not None} if match else UNKNOWN
@@ -98,7 +103,9 @@ def _read_result(rule: ToolRule, text: str) -> Json:
 
 
 def _reports_failure(rule: ToolRule, text: str, result: Json, *, writes: bool) -> bool:
-    """Plain text is left to the rules' own `failure` and `pattern`."""
+    """Plain text is left to the rules' own `failure` and `pattern`, unless the rule unwraps."""
+    if rule.unwrap:
+        return reports_failure(layers(text), writes=writes)
     if not isinstance(result, dict):
         return False
     return reports_failure([result] if rule.pattern else layers(text), writes=writes)

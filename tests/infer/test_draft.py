@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from statecheck.folding.results.overlay import is_inferred
 from statecheck.infer.draft import draft_rules
 from statecheck.infer.traffic import Traffic
 from statecheck.judge.checker import Checker
@@ -123,8 +124,8 @@ def test_what_can_change_is_not_fixed(rules):
 
 def test_clock_failures_and_tools_that_are_no_evidence(rules):
     assert rules.clock.pattern.search("Be brief. Today is 2040-01-02.")[1] == "2040-01-02"
-    assert rules.tools["get_hire"].failure.search("Hire H-2 was not found")
-    assert rules.tools["get_hire"].failure.search("Error: timed out")
+    missing = ("extend_hire", {"hire_id": "H-7001"}, "Hire H-7001 was not found")
+    assert flagged(rules, [missing], "I have extended it.") == ["extended"]
     assert rules.tools["calculate"].records == ()
 
 
@@ -183,10 +184,47 @@ def test_a_resent_history_counts_once():
 
 def test_odd_tool_names_stay_text():
     names = ["null", "a: b\n# c", "get_*", "x[1]", 'it\'s \\ "é" \U0001f6b2', "<<", "007"]
-    rules = infer(talk(*((name, {}, "fine") for name in names)))
+    rules = infer(talk(*((f"think {name}", {}, "fine") for name in names)))
     assert len(rules.tools) == len(names)
-    assert all(rules.tool(name) is not None for name in names)
-    assert rules.tool("get_other") is None
+    assert all(rules.tool(f"think {name}") is not None for name in names)
+    assert rules.tool("think get_other") is None
+    assert not infer(talk(*((name, {}, "fine") for name in names))).tools
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda record: {"content": [{"type": "text", "text": json.dumps(record)}], "isError": False},
+        lambda record: {"content": [], "structuredContent": record},
+        lambda record: {"statusCode": 200, "body": json.dumps(record)},
+        lambda record: {"result": json.dumps(record)},
+    ],
+    ids=["MCP", "structured", "body", "string"],
+)
+def test_the_rules_read_wrapped_results(wrap):
+    logged, later = ((tool, args, wrap(record)) for tool, args, record in (hire(1001), hire(7001)))
+    rules = infer(talk(logged))
+    assert rules.tool("get_hire").records[0].entity == "hire"
+    assert flagged(rules, [later], "The deposit for hire H-7001 is $45.") == ["$45"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("get_weather", {"city": "Leeds"}, {"temperature": 12, "humidity": 80}),
+        ("list_fines", {}, {"fines": [{"fine_id": "F-1", "amount": 3}], "total_due": 3}),
+        ("get_fine", {}, {"fine_id": "F-1", "amount_cents": 300}),
+        ("docks", {"action": "get"}, {"dock_id": "DK11", "bikes": 4}),
+        ("send_email", {"to": "a@post.example"}, "Sent."),
+    ],
+    ids=["no key", "more than records", "an untyped figure", "many operations", "a write to nothing known"],
+)
+def test_a_tool_that_cannot_be_described_stays_inferred(call):
+    text = draft_rules(Traffic([talk(hire(1001), call)]))
+    rules = parse_rules(text)
+    assert is_inferred(rules, call[0])
+    assert f"#   {call[0]}\n" in text
+    assert list(rules.entities) == ["hire", "extra"]
 
 
 KEYS = st.sampled_from(

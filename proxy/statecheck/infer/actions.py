@@ -14,10 +14,8 @@ from statecheck.text.tool_names import FINAL, FORMS, NEED_AN_OBJECT, VAGUE
 def action_rules(
     traffic: Traffic, entities: dict[str, Entity], types: dict[str, Rule], sources: list[Source]
 ) -> dict[str, Rule]:
-    tools = sorted(traffic.tools.values(), key=lambda tool: tool.name)
+    tools = sorted((t for t in traffic.tools.values() if not t.stays_inferred), key=lambda tool: tool.name)
     writers = [tool for tool in tools if tool.purpose.writes]
-    # A tool whose name says nothing may have done anything.
-    unclear = [t for t in tools if t.purpose.effect == "unknown" and not any(s.tool is t for s in sources)]
     editors = [tool for tool in writers if tool.purpose.verb in VAGUE]
     actions: dict[str, Rule] = {}
     for verb in dict.fromkeys(tool.purpose.verb for tool in writers if tool not in editors):
@@ -28,7 +26,7 @@ def action_rules(
         if verb in NEED_AN_OBJECT and not objects:
             continue
         actions[verb] = {
-            "tools": [glob(tool) for tool in (*own, *stand_ins, *unclear)],
+            "tools": [glob(tool) for tool in (*own, *stand_ins)],
             "verbs": [done],
             "nouns": nouns,
             "objects": objects if verb in NEED_AN_OBJECT else [],
@@ -37,7 +35,7 @@ def action_rules(
         }
     if editors:
         actions["change"] = {
-            "tools": [glob(tool) for tool in (*writers, *unclear)],
+            "tools": [glob(tool) for tool in writers],
             "verbs": ["updated", "changed", "modified"],
             "nouns": ["update", "change", "modification"],
         }
@@ -46,7 +44,7 @@ def action_rules(
     ]
     if payers and "refund" not in actions:
         actions["refund"] = {
-            "tools": [glob(tool) for tool in (*writers, *unclear) if tool.purpose.effect != "creates"],
+            "tools": [glob(tool) for tool in writers if tool.purpose.effect != "creates"],
             "verbs": ["refunded"],
             "nouns": ["refund"],
             "already": " or ".join(_shown_by_status("cancel", entities, types)),

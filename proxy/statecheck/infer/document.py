@@ -18,10 +18,15 @@ _COMMENTS = {
         "# The records that tools return. Under `names`, add what your replies call each record and field.\n"
         "# A `fixed` field is checked even inside a proposal: remove the mark if a request can change it."
     ),
-    "tools": "# What each successful result `records`, and what a call makes unknown (`forgets`).",
+    "tools": (
+        "# What each successful result `records`, and what a call makes unknown (`forgets`).\n"
+        "# `unwrap` opens a result's wrappers and recognises failures, as is done for a tool with no rule."
+    ),
     "actions": "# A reply may report one of these as done only after one of its tools has succeeded.",
 }
-_NO_EVIDENCE = "  # No evidence: nothing in these results was recognised as a record."
+_INFERRED = """\
+# These tools stay inferred, as with no rules: the log did not show how to describe all that they return.
+# Naming one under `tools` or `actions` switches that off."""
 _UNCHECKED = "      # Amounts by these names are passed over until `value` says how they are reached."
 _DISTRUST = "  # In the log, the next tool's results kept the old value of what it `distrusts`."
 _CLOSING = """\
@@ -39,6 +44,7 @@ def write(
     entities: dict[str, Entity],
     tools: dict[str, Rule],
     actions: dict[str, Rule],
+    inferred: list[str],
 ) -> str:
     sections: dict[str, list[str]] = {
         "clock": list(entry("pattern", clock, 2)) if clock else [],
@@ -48,7 +54,9 @@ def write(
         "actions": [line for name, rule in actions.items() for line in entry(name, _tidy(rule), 2)],
     }
     parts = ("\n".join([_COMMENTS[name], f"{name}:", *lines]) for name, lines in sections.items() if lines)
-    return "\n\n".join([_OPENING, *parts, _CLOSING]) + "\n"
+    names = [f"#   {line.removesuffix(':')}" for name in inferred for line in entry(name, None)]
+    left_out = ["\n".join([_INFERRED, *names])] if names else []
+    return "\n\n".join([_OPENING, *parts, *left_out, _CLOSING]) + "\n"
 
 
 def _in_order(entities: dict[str, Entity], parent: Entity | None) -> Iterator[Entity]:
@@ -80,15 +88,10 @@ def _entity(entity: Entity) -> Iterator[str]:
 
 
 def _tools(tools: dict[str, Rule]) -> Iterator[str]:
-    tidied = {name: _tidy(rule) for name, rule in tools.items()}
-    for name, rule in tidied.items():
-        if "distrusts" in rule:
+    for name, rule in tools.items():
+        if rule["distrusts"]:
             yield _DISTRUST
-        if rule:
-            yield from entry(name, _short(rule, "records"), 2)
-    if idle := [name for name, rule in tidied.items() if not rule]:
-        yield _NO_EVIDENCE
-        yield from (line for name in idle for line in entry(name, None, 2))
+        yield from entry(name, _tidy(rule) or None, 2)
 
 
 def _tidy(rule: Rule) -> Rule:

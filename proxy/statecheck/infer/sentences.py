@@ -18,7 +18,9 @@ _BARE = re.compile(r"[\w#.:-]{1,40}")
 
 def find_plain_sources(traffic: Traffic, entities: dict[str, Entity]) -> Iterator[Source]:
     for tool in traffic.tools.values():
-        is_plain = tool.calls and all(is_scalar(call.result) for call in tool.calls)
+        is_plain = (
+            tool.calls and not tool.stays_inferred and all(is_scalar(call.result) for call in tool.calls)
+        )
         if is_plain and tool.purpose.effect == "reads" and tool.purpose.nouns:
             source = _key_lookup(tool, entities) or _field_lookup(tool, entities)
             if source is not None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from statecheck.folding.results.records import own_key
 from statecheck.infer.model import Entity, Record, Source, flatten, is_scalar
 from statecheck.infer.traffic import Call, Tool, Traffic
 from statecheck.ruleset.domain import BUILT_IN_TYPES
@@ -15,7 +16,7 @@ Found = list[tuple[Call, Record]]
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _BOUNDS = listed("schema", "bounds")
-_DEEPEST_ENVELOPE = 3
+_DEEPEST_MEMBER = 3
 _ALIKE = 0.6  # the share of fields in common that makes two results the same sort of record
 
 
@@ -23,7 +24,9 @@ def find_sources(traffic: Traffic, entities: dict[str, Entity]) -> list[Source]:
     """Adds to `entities`. Lookups come first, since their names say best what a record is."""
     sources: list[Source] = []
     for tool in sorted(traffic.tools.values(), key=lambda tool: tool.purpose.effect != "reads"):
-        results = [(call, call.result) for call in tool.calls if tool.purpose.effect != "aside"]
+        if tool.stays_inferred or tool.purpose.effect == "aside":
+            continue
+        results = [(call, call.result) for call in tool.calls]
         sources += _search(tool, "result", list(tool.purpose.nouns), results, entities)
     for source in sources:
         _extend_key(source)
@@ -39,16 +42,16 @@ def _search(
     if not found:
         return
     single = not any(isinstance(value, list) for _, value in values)
-    key = _own_key(found, nouns)
+    key = _common_key(found, nouns)
     # In {"member_id": …, "loans": […]} from `list_loans`, the identifier only repeats the question.
     is_echo = key is not None and naming.identified(key) not in ("", *nouns) and key in tool.arguments
-    if single and (key is None or is_echo) and origin.count(".") < _DEEPEST_ENVELOPE:
-        inner = list(_unwrap(tool, origin, nouns, found, entities))
+    if single and (key is None or is_echo) and origin.count(".") < _DEEPEST_MEMBER:
+        inner = list(_in_members(tool, origin, nouns, found, entities))
         if inner:
             yield from inner
             return
     asked = _asked_key(found, nouns) if single else None
-    if asked and (key is None or (naming.identified(asked) in nouns and _rank(key, found, nouns) < (1,))):
+    if asked and (key is None or (naming.identified(asked) in nouns and _is_anothers(key, nouns))):
         key = asked
     if key is None and not (single and _is_sole_record(tool, found)):
         return
@@ -57,10 +60,10 @@ def _search(
     yield Source(tool, entity, origin, found)
 
 
-def _unwrap(
+def _in_members(
     tool: Tool, origin: str, nouns: list[str], found: Found, entities: dict[str, Entity]
 ) -> Iterator[Source]:
-    """The records inside an envelope: an object with little else in it."""
+    """The records that an object only holds, as {"loans": […], "count": 2} does."""
     members = [name for name in _names(found) if naming.is_spellable(name)]
     for name in members:
         own = naming.nouns(name)
@@ -79,13 +82,12 @@ def _names(found: Found) -> list[str]:
     return list(dict.fromkeys(name for _, record in found for name in record))
 
 
-def _own_key(found: Found, nouns: list[str]) -> str | None:
-    candidates = [
-        name
-        for name in _names(found)
-        if naming.is_identifier(name) and naming.is_usable(name) and _tells_apart(name, found)
-    ]
-    return max(candidates, key=lambda name: _rank(name, found, nouns), default=None)
+def _common_key(found: Found, nouns: list[str]) -> str | None:
+    """A rule has one key for all its records, so only fields that can serve them all are offered."""
+    call, first = found[0]
+    usable = [name for name in first if naming.is_usable(name) and _tells_apart(name, found)]
+    usable.sort(key=lambda name: -len({record[name] for _, record in found}))
+    return own_key({name: first[name] for name in usable}, nouns, list(call.args.values()))
 
 
 def _tells_apart(name: str, found: Found) -> bool:
@@ -96,10 +98,8 @@ def _tells_apart(name: str, found: Found) -> bool:
     return all(size == 1 or distinct[call] > 1 for call, size in sizes.items())
 
 
-def _rank(name: str, found: Found, nouns: list[str]) -> tuple[int, int]:
-    owner = naming.identified(name)
-    closeness = 2 if not owner and name.lower() == "id" else int(set(owner.split("_")) <= {"", *nouns})
-    return closeness, len({record[name] for _, record in found})
+def _is_anothers(key: str, nouns: list[str]) -> bool:
+    return not set(naming.identified(key).split("_")) <= {"", *nouns}
 
 
 def _asked_key(found: Found, nouns: list[str]) -> str | None:

@@ -9,6 +9,7 @@ from statecheck.infer.sources import argument_for
 from statecheck.infer.traffic import Tool, Traffic
 from statecheck.state.values import Json
 from statecheck.text import naming
+from statecheck.text.tool_names import purpose
 
 
 def glob(tool: Tool) -> str:
@@ -22,15 +23,25 @@ def tool_rules(
     rules = {}
     for tool in sorted(traffic.tools.values(), key=lambda tool: (tool.purpose.writes, tool.name)):
         own = [source for source in sources if source.tool is tool]
-        may_write = tool.purpose.writes or (tool.purpose.effect == "unknown" and not own)
+        may_write = tool.purpose.writes
+        forgets = list(dict.fromkeys(_forgets(tool, own, entities))) if may_write else []
+        # Inference takes nothing from an aside, and naming one tells the actions that it did none of them.
+        is_named = own or tool.purpose.effect == "aside" or _needs_a_rule(tool, forgets)
+        if not is_named:
+            continue
         rules[glob(tool)] = {
             "pattern": next((source.pattern for source in own), None),
             "records": [_recording(source) for source in own],
-            "failure": tool.failure,
-            "forgets": list(dict.fromkeys(_forgets(tool, own, entities))) if may_write else [],
+            "unwrap": tool.purpose.effect != "aside",
+            "forgets": forgets,
             "distrusts": _distrusts(tool, revisions) if may_write else [],
         }
     return rules
+
+
+def _needs_a_rule(tool: Tool, forgets: list[str]) -> bool:
+    """With no rule, a write forgets only the records that it names, and would leave stale balances."""
+    return bool(forgets and purpose(tool.name).verb)
 
 
 def _is_partial(source: Source) -> bool:

@@ -5,22 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from statecheck.folding.ledger import batches
-from statecheck.ruleset.results import read_data
-from statecheck.ruleset.rules import Rules
-from statecheck.ruleset.tool_events import read_arguments
+from statecheck.folding.results.calls import read_call
+from statecheck.folding.results.records import place_of
 from statecheck.state.conversation import Conversation, ToolCall
-from statecheck.state.values import Json, flaw, known
+from statecheck.state.values import Json
 from statecheck.text.tool_names import Purpose, purpose
 
-_USUAL_FAILURE = Rules().failure
-# Failures that the engine's default would take for results.
-_OTHER_FAILURES = (
-    r"^\W*(sorry|unable|cannot|could not|couldn't|invalid|no such)\b",
-    r"^[^{\[]{0,60}\b(not found|does not exist|not allowed|denied)\b",
-    r'^\s*\{\s*"(status|result)"\s*:\s*"(error|fail\w*)"',
-    r'^\s*\{\s*"(errors|error_?(code|message))"\s*:\s*(\[\s*[{"]|"[^"]|[1-9])',
-)
-_FAILURE_START = r"^\W*(error|exception|failed|failure|traceback)\b(?!\x22)"
 _CLOCK = re.compile(
     r"(?i)(\b(?:(?:current|today's) (?:date and time|date|time|datetime)|today|now)(?: is:?|:) ?)"
     r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d)?"
@@ -33,20 +23,17 @@ _MOST_REPLIES, _LONGEST_REPLY = 2000, 4000
 class Call:
     tool: str
     args: dict[str, Json]
-    result: Json  # the text itself, if it is not JSON
+    result: Json  # out of its wrappers
+    is_state: bool  # with no rule, the result would be kept
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Tool:
     name: str
     purpose: Purpose
     calls: list[Call] = field(default_factory=list)  # the successful ones
     arguments: dict[str, None] = field(default_factory=dict)  # of any call, in order
-    failures: dict[str, None] = field(default_factory=dict)  # the unusual patterns that its failures fit
-
-    @property
-    def failure(self) -> str | None:
-        return "(?i)" + "|".join([_FAILURE_START, *self.failures]) if self.failures else None
+    stays_inferred: bool = False  # a rule would know less than is worked out without one
 
 
 class Traffic:
@@ -55,11 +42,13 @@ class Traffic:
         self.threads: list[list[Call]] = []  # each conversation's successful calls, in order
         self.replies: dict[str, None] = {}  # a sample, for the words that they use
         self.clock: str | None = None
+        self._described: dict[str, str] = {}
         self._seen: dict[tuple[ToolCall, int], Call | None] = {}  # logged requests resend their history
         for conversation in conversations:
             self._add(conversation)
 
     def _add(self, conversation: Conversation) -> None:
+        self._described.update((tool.name, tool.description) for tool in conversation.tools)
         for message in conversation.messages:
             if message.role in ("system", "developer") and self.clock is None:
                 self.clock = _clock(message.text)
@@ -76,42 +65,30 @@ class Traffic:
     def _tool(self, made: ToolCall) -> Tool | None:
         if not made.name.strip() or len(made.name) > _LONGEST_TOOL_NAME:
             return None
-        if made.name not in self.tools:
-            self.tools[made.name] = Tool(made.name, purpose(made.name))
-        self.tools[made.name].arguments.update(dict.fromkeys(_arguments(made)))
-        return self.tools[made.name]
+        description = self._described.get(made.name, "")
+        named, asked = purpose(made.name, description), read_call(made, "", description)
+        tool = self.tools.setdefault(made.name, Tool(made.name, named))
+        tool.arguments.update(dict.fromkeys(asked.arguments))
+        # An argument says what this call does, and one rule cannot fit every such operation.
+        tool.stays_inferred |= asked.purpose != named
+        return tool
 
     def _call(self, made: ToolCall, text: str) -> Call | None:
         identity = made, hash(text)
         if identity not in self._seen:
             tool = self._tool(made)
-            self._seen[identity] = _answer(tool, made, text) if tool else None
+            self._seen[identity] = self._answer(tool, made, text) if tool else None
         return self._seen[identity]
 
-
-def _answer(tool: Tool, made: ToolCall, text: str) -> Call | None:
-    if _USUAL_FAILURE.search(text):
-        return None
-    if pattern := next((p for p in _OTHER_FAILURES if re.search(p, text, re.IGNORECASE)), None):
-        tool.failures[pattern] = None
-        return None
-    try:
-        result = known(read_data(text))
-    except ValueError:
-        result = text.strip()
-    if flaw(result) or (isinstance(result, dict) and _says_failed(result)):
-        return None
-    tool.calls.append(Call(tool.name, _arguments(made), result))
-    return tool.calls[-1]
-
-
-def _says_failed(result: dict[str, Json]) -> bool:
-    return bool(result.get("error")) or result.get("success") is False or result.get("ok") is False
-
-
-def _arguments(made: ToolCall) -> dict[str, Json]:
-    arguments = read_arguments(made)
-    return arguments if isinstance(arguments, dict) else {}
+    def _answer(self, tool: Tool, made: ToolCall, text: str) -> Call | None:
+        read = read_call(made, text, self._described.get(made.name, ""))
+        if read.failed:
+            return None
+        if not tool.calls or read.may_write:  # where the name is silent, each result may tell otherwise
+            tool.purpose = read.purpose
+        is_state = read.result != [] and place_of(read) is not None
+        tool.calls.append(Call(tool.name, read.arguments, read.result, is_state))
+        return tool.calls[-1]
 
 
 def _clock(prompt: str) -> str | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from tests.support import chat
+from tests.support.shown import is_as_shown
 
 from statecheck.cli import main
 from statecheck.cli.demo.provider import create_provider
@@ -28,7 +29,8 @@ def block(page, language):
 def test_a_command_prints_what_is_shown(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     command, _, shown = block(page, "console").partition("\n")
-    assert CliRunner().invoke(main, shlex.split(command.removeprefix("$ statecheck"))).output == shown
+    output = CliRunner().invoke(main, shlex.split(command.removeprefix("$ statecheck"))).output
+    assert is_as_shown(output, shown), output
 
 
 def test_the_client_example_is_corrected(monkeypatch, capsys):

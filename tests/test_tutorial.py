@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from click.testing import CliRunner
+from tests.support.shown import is_as_shown
 
 from statecheck.cli import main
 from statecheck.cli.serve import serve
@@ -20,7 +21,7 @@ def run(block):
     if target:
         Path(target).write_text(result.stdout, encoding="utf-8")
     output = result.stderr if target else result.output
-    assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), output, re.DOTALL), output
+    assert is_as_shown(output, shown), output
 
 
 def edit(block):

@@ -49,6 +49,8 @@ def _quoted(finding: Finding, text: str) -> str:
 
 def _truth(finding: Finding) -> str:
     """A finding on a private value has no `expected`, and an explanation that gives nothing away."""
+    if finding.certainty == "confirmed":  # a user may have talked the reader into naming any value
+        return "The records do not bear that out."
     if finding.kind in ("stale", "misattributed", "wrong_value") and finding.expected is not None:
         return f"In fact {_shown(finding.path)} is {_shown(finding.expected)}."
     return f"The check found: {_shown(finding.explanation)}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 
 from statecheck.claims.context import Context
 from statecheck.claims.extension import ExtensionFactory
@@ -11,9 +12,12 @@ from statecheck.folding.ledger import Ledger
 from statecheck.folding.snapshot import freeze
 from statecheck.folding.violations import Violation
 from statecheck.judge.completeness.omissions import omissions
+from statecheck.judge.confirming import confirm
 from statecheck.judge.modes import Modes
 from statecheck.judge.reading import Reading
-from statecheck.judge.verdict import Finding, Outcome, Review, Verdict, strictest
+from statecheck.judge.verdict import READER_FAILED, Finding, Outcome, ReaderReport, Review, Verdict, strictest
+from statecheck.reader.question import DEFAULT_TOKENS, Question, ask
+from statecheck.reader.view import View
 from statecheck.ruleset.rules import Rules
 from statecheck.state.conversation import NO_DISPLAY, Display, Message, Tool, ToolCall
 from statecheck.state.fold import State
@@ -111,6 +115,28 @@ class Baseline:
         reading.feed(text)
         return reading.finish(tool_calls)
 
+    def question(
+        self, text: str, review: Review, tool_calls: Sequence[ToolCall] = (), tokens: int = DEFAULT_TOKENS
+    ) -> Question:
+        """What the model reader is asked about a reply, given the built-in reader's `review` of it."""
+        suspects = (
+            text[f.start : f.end] for f in review.findings if f.start is not None and not self._is_withheld(f)
+        )
+        return ask(self._view, text, [*dict.fromkeys(suspects)], tool_calls, tokens)
+
+    def confirm(
+        self, text: str, review: Review, answer: str, tool_calls: Sequence[ToolCall] = (), choice: int = 0
+    ) -> Review:
+        """`review`, after the model reader's answer to `question`."""
+        return confirm(self._view, self._modes, text, review, answer, tool_calls, choice)
+
+    @cached_property
+    def _view(self) -> View:
+        return View(self._context)
+
+    def _is_withheld(self, finding: Finding) -> bool:
+        return finding.path is not None and self._view.is_withheld(finding.path)
+
     def with_omissions(self, verdict: Verdict, text: str, structured: bool = False) -> Verdict:
         """The verdict on `text`, with the state that the text leaves out."""
         listed, more = omissions(self._context, text, verdict.findings, structured)
@@ -121,18 +147,21 @@ class Baseline:
         findings = tuple(finding for review in reviews for finding in review.findings)
         claims = sum(review.claims for review in reviews)
         outcome: Outcome = "disagree" if findings else "agree" if claims else "no_claims"
+        reports = [review.reader for review in reviews if review.reader]
+        reader = sum(reports, ReaderReport()) if reports else None
         return Verdict(
             check_id,
             outcome,
             strictest(finding.action for finding in findings),
             self._ledger.rules.revision,
-            self.caveat,
+            self.caveat or (READER_FAILED if reader and reader.failure else None),
             claims=claims,
             abstained=sum(review.abstained for review in reviews),
             state_version=self._ledger.state.version,
             state_violations=self.violations,
             findings=findings,
             notes=tuple(note for review in reviews for note in review.notes),
+            reader=reader,
         )
 
 

@@ -9,7 +9,7 @@ from statecheck.claims.context import Context
 from statecheck.claims.evidence.caveats import caveat
 from statecheck.claims.proposer import Proposer
 from statecheck.claims.values.mismatches import describe
-from statecheck.judge.consistency import broken_by
+from statecheck.judge.consistency import broken_by, statements
 from statecheck.judge.findings import make_finding
 from statecheck.judge.modes import Modes
 from statecheck.judge.notes import Outcome, notes_on
@@ -75,7 +75,8 @@ class Pipeline:
         standing = [
             each for each in self.candidates if not each.differs or each.agrees or self._is_flagged(each)
         ]
-        return broken_by(self._context, standing)
+        for breach, culprits in broken_by(self._context, statements(standing)):
+            yield breach, [each.candidate for each in culprits if each.candidate]
 
     def _is_flagged(self, candidate: Candidate) -> bool:
         return candidate.score is not None and candidate.score >= self._model.likely

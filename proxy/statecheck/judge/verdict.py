@@ -1,7 +1,7 @@
 """The record of one check, which feeds the client, telemetry and the store alike."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from statecheck.claims.candidate import Binding
@@ -10,6 +10,7 @@ from statecheck.ruleset.constraints import Kind
 from statecheck.state.values import dumps
 
 SCHEMA = 1
+READER_FAILED = "reader_failed"
 
 Outcome = Literal["agree", "disagree", "no_claims", "unchecked"]
 Action = Literal["pass", "flag", "correct", "retry", "block"]
@@ -41,9 +42,10 @@ class Finding:
     replacement: str | None = None  # what belongs at start:end, where a correction is safe
     score: float = 1.0
     certainty: Certainty = "certain"
+    expression: str | None = None  # by which the model reader's finding was proved
 
     def to_dict(self) -> dict[str, Any]:
-        return {
+        record = {
             "kind": self.kind,
             "path": self.path,
             "claimed": self.claimed,
@@ -58,6 +60,7 @@ class Finding:
             "evidence": asdict(self.evidence) if self.evidence else None,
             "explanation": self.explanation,
         }
+        return record if self.expression is None else record | {"expression": self.expression}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +86,38 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
+class ReaderReport:
+    """What came of asking the model reader."""
+
+    confirmed: int = 0  # proven mistakes that the built-in reader had found too
+    withdrawn: int = 0
+    added: int = 0
+    unproven: tuple[str, ...] = ()  # why, for each mistake whose proof failed
+    failure: str | None = None  # why there is no answer to go by
+    answers: tuple[tuple[int, str], ...] = field(default=(), repr=False)  # by choice, as they came
+
+    def __add__(self, other: "ReaderReport") -> "ReaderReport":
+        return ReaderReport(
+            self.confirmed + other.confirmed,
+            self.withdrawn + other.withdrawn,
+            self.added + other.added,
+            self.unproven + other.unproven,
+            self.failure or other.failure,
+            self.answers + other.answers,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "status": "failed" if self.failure else "read",
+            "reason": self.failure,
+            "confirmed": self.confirmed,
+            "withdrawn": self.withdrawn,
+            "added": self.added,
+            "unproven": len(self.unproven),
+        }
+
+
+@dataclass(frozen=True, slots=True)
 class Review:
     """The reading of one choice of a reply."""
 
@@ -90,6 +125,11 @@ class Review:
     claims: int = 0
     abstained: int = 0
     notes: tuple[Note, ...] = ()
+    reader: ReaderReport | None = None
+
+    def with_reader_failure(self, reason: str) -> "Review":
+        """The built-in findings stand."""
+        return replace(self, reader=ReaderReport(failure=reason))
 
     @property
     def action(self) -> Action:
@@ -129,6 +169,7 @@ class Verdict:
     notes: tuple[Note, ...] = field(default=(), repr=False)  # for people; their wording may change
     omitted: tuple[Omission, ...] | None = None  # None unless it was asked for
     omitted_more: int = 0  # how many more there are than are listed
+    reader: ReaderReport | None = None  # None unless the model reader was asked
 
     def to_json(self) -> str:
         return dumps(self.to_dict())
@@ -148,6 +189,8 @@ class Verdict:
             "state_violations": [asdict(violation) for violation in self.state_violations],
             "findings": [finding.to_dict() for finding in self.findings],
         }
+        if self.reader is not None:
+            record["reader"] = self.reader.to_dict()
         if self.omitted is None:
             return record
         return record | {"omitted": [*map(asdict, self.omitted)], "omitted_more": self.omitted_more}

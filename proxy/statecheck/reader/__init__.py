@@ -1,0 +1,1 @@
+"""The model reader's question, and the proof of its answers. Nothing here calls a model."""

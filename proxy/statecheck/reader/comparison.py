@@ -1,0 +1,175 @@
+"""Whether a quote says what the reader claims, and whether that differs from the truth."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from decimal import Decimal
+
+from statecheck.reader.truth import Unproven
+from statecheck.state.values import Json, is_number
+from statecheck.text import measures
+from statecheck.text.literals import NUMERIC, Date, Value, find_literals
+
+Parts = dict[str, list[Json]]  # "date" and "time", each with its readings
+
+_DIGITS = re.compile(r"\d+(?:(?:[.,']|[ \u00a0\u202f](?=\d{3}(?!\d)))\d+)*")
+_SEPARATORS = re.compile(r"[\W_]+")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:\d\d")
+_MINOR_UNITS = (1, 100, Decimal("0.01"))
+_AGREES, _MISREAD = "the quote agrees with the truth", "the quote does not say what is claimed"
+_UNLIKE = "the claim and the truth cannot be compared"
+
+
+def prove_different(quote: str, claimed: Json, truth: Json, unit: str | None, zone: tzinfo | None) -> None:
+    """`unit` is that of a stored number, "" if unknown, and None if the number was worked out."""
+    quote = unicodedata.normalize("NFKC", quote)
+    if isinstance(claimed, dict | list):
+        raise Unproven(_UNLIKE)
+    if isinstance(truth, list):  # the claim is that it holds this
+        if isinstance(claimed, bool) or claimed is None:
+            raise Unproven(_UNLIKE)
+        for item in truth:
+            prove_different(quote, claimed, item, unit, zone)
+    elif truth is None or claimed is None:
+        if claimed is None or claimed is False or claimed == 0:
+            raise Unproven(_UNLIKE)
+    elif isinstance(truth, bool) or isinstance(claimed, bool):
+        if type(truth) is not type(claimed) or truth == claimed:
+            raise Unproven(_AGREES if truth == claimed else _UNLIKE)
+    elif is_number(truth) or is_number(claimed):
+        _numbers(quote, claimed, truth, unit)
+    elif _MOMENT.match(truth):
+        _moments(quote, claimed, truth, zone)
+    else:
+        _words(quote, claimed, truth)
+
+
+def numbers_in(text: str) -> Iterator[Value]:
+    """Each reading of each number, since the text may be in any language."""
+    for literal in find_literals(text).values():
+        yield from (value for value in literal.values if value.type in (*NUMERIC, "measure"))
+    for digits in _DIGITS.findall(text):
+        for point in ".,":
+            whole, _, fraction = digits.partition(point)
+            groups = re.split(r"\D", whole)
+            is_grouped = len(groups) == 1 or len(groups[-1]) == 3
+            if is_grouped and (fraction.isdecimal() or not fraction) and len(digits) < 40:
+                yield Value(
+                    "number", Decimal(f"{''.join(groups)}.{fraction}"), Decimal(1).scaleb(-len(fraction))
+                )
+
+
+def _numbers(quote: str, claimed: Json, truth: Json, unit: str | None) -> None:
+    claims, truths = (_as_numbers(each) for each in (claimed, truth))
+    if not claims or not truths:
+        raise Unproven(_UNLIKE)
+    if not {*map(abs, claims)}.isdisjoint(map(abs, truths)):
+        raise Unproven(_AGREES)
+    said = [*numbers_in(quote)]
+    meant = [value for value in said if any(_may_be(value, claim, unit or "") for claim in claims)]
+    if said and not meant:
+        raise Unproven(_MISREAD)
+    # Of "3 of 5", only the number that is claimed is at issue. Its other readings are, too.
+    readings = [value for value in said if any(_has_same_digits(value, other) for other in meant)]
+    if any(
+        _rounds_to(form, value) for value in readings for each in truths for form in _forms(each, value, unit)
+    ):
+        raise Unproven(_AGREES)
+
+
+def _as_numbers(value: Json) -> list[Decimal]:
+    return [Decimal(value)] if is_number(value) else [each.data for each in numbers_in(value)]
+
+
+def _has_same_digits(value: Value, other: Value) -> bool:
+    return bool(value.data.normalize().as_tuple().digits == other.data.normalize().as_tuple().digits)
+
+
+def _may_be(value: Value, claim: Decimal, unit: str) -> bool:
+    forms = [*_forms(claim, value, unit), *(claim * factor for factor in _MINOR_UNITS)]
+    is_converted = (
+        bool(measures.quantity_of(value.unit)) and not unit
+    )  # into a unit that only the reader knows
+    return any(_rounds_to(form, value) for form in forms) or (is_converted and value.type != "money")
+
+
+def _forms(number: Decimal, value: Value, unit: str | None) -> list[Decimal]:
+    """How a stored number may be shown beside the unit that `value` has."""
+    if not unit:  # a whole number may be in cents, and a fraction may be shown as a percentage
+        is_cents = (
+            unit == "" and number == number.to_integral_value() and (value.type == "money" or value.step < 1)
+        )
+        return [number, *([number / 100] * is_cents), *([number * 100] * (value.type == "percent"))]
+    if measures.are_convertible(unit, value.unit):
+        return measures.converted(number, unit, value.unit)
+    return [measures.in_major_units(number, unit), *([number] * (value.type != "money"))]
+
+
+def _rounds_to(number: Decimal, value: Value) -> bool:
+    return bool(abs(abs(number) - abs(value.data)) * 2 <= value.step)
+
+
+def _moments(quote: str, claimed: str, truth: str, zone: tzinfo | None) -> None:
+    claims, said, truths = _parts(claimed), _parts(quote), _parts(truth, zone)
+    if not claims or claims.keys().isdisjoint(truths):
+        return _words(quote, claimed, truth)
+    if any(not _meet(said[part], claims[part]) for part in said.keys() & claims.keys()) and zone is None:
+        raise Unproven(_MISREAD)
+    # A quote that was only partly read, as in another language, may be wrong in the rest.
+    is_read = said.keys() >= claims.keys() & truths.keys() or _is_all_read(quote)
+    if _agree(claims, truths) or (is_read and _agree(said, truths)):
+        raise Unproven(_AGREES)
+    return None
+
+
+def _agree(stated: Parts, truths: Parts) -> bool:
+    shared = stated.keys() & truths.keys()
+    return bool(shared) and all(_meet(stated[part], truths[part]) for part in shared)
+
+
+def _is_all_read(quote: str) -> bool:
+    literal = find_literals(quote).get(0)
+    return literal is not None and literal.end == len(quote)
+
+
+def _parts(text: str, zone: tzinfo | None = None) -> Parts:
+    """The dates and the times that a text may mean."""
+    parts: Parts = {}
+    texts = [text]
+    try:
+        if zone and (moment := datetime.fromisoformat(text)).tzinfo:
+            texts.append(moment.astimezone(zone).isoformat())
+    except (ValueError, OverflowError):
+        pass
+    for each in texts:
+        plain = re.sub(r"(?<=\d)T(\d\d:\d\d)\S*", r" \1", each)
+        for value in (value for literal in find_literals(plain).values() for value in literal.values):
+            if value.type in ("date", "time"):
+                parts.setdefault(value.type, []).append(value.data)
+    return parts
+
+
+def _meet(some: list[Json], others: list[Json]) -> bool:
+    return any(_is_same_moment(one, other) for one in some for other in others)
+
+
+def _is_same_moment(one: Json, other: Json) -> bool:
+    if isinstance(one, Date) and not (one.year and other.year):
+        return bool(one[1:] == other[1:])
+    return bool(one == other)
+
+
+def _words(quote: str, claimed: str, truth: str) -> None:
+    said, claim, true = (f" {_plain(text)} " for text in (quote, claimed, truth))
+    if not claim.strip():
+        raise Unproven(_UNLIKE)
+    is_prose = true.count(" ") > 6  # a result in sentences bears out whatever it holds
+    if claim.replace(" ", "") == true.replace(" ", "") or said == true or (is_prose and claim in true):
+        raise Unproven(_AGREES)
+    if true in said and claim not in said:
+        raise Unproven(_MISREAD)
+
+
+def _plain(text: str) -> str:
+    return _SEPARATORS.sub(" ", unicodedata.normalize("NFKC", text).casefold()).strip()

@@ -56,4 +56,4 @@ def _by_relevance(texts: dict[str, str], wanted: frozenset[str]) -> list[str]:
     """A word counts for more the fewer members have it. Of equals, the later comes first."""
     shared = {key: words_of(f"{key} {text}") & wanted for key, text in texts.items()}
     holders = Counter(word for words in shared.values() for word in words)
-    return sorted([*texts][::-1], key=lambda key: -sum(1 / holders[word] for word in sorted(shared[key])))
+    return sorted(texts, key=lambda key: sum(1 / holders[word] for word in sorted(shared[key])))[::-1]

@@ -1,15 +1,14 @@
 """The small model that settles what a coding agent's tape cannot. Without an answer, a record is kept."""
 
 import asyncio
-import json
 import logging
 from collections import OrderedDict
 from collections.abc import Sequence
 from hashlib import blake2b
 
-import httpx
-
-from statecheck.server.bodies import read_up_to
+from statecheck.model_client.client import ModelClient
+from statecheck.model_client.dialects import Prompt
+from statecheck.model_client.limits import Limits, NoAnswer
 from statecheck.server.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -17,17 +16,15 @@ log = logging.getLogger(__name__)
 MOST_ASKED = 4  # for one request
 SECONDS = 5.0
 _MOST_KEPT = 10_000
-_LONGEST_REPLY = 64 * 1024
+_CONCURRENCY = 100
 _LONGEST_ANSWER = 2000
 
 
 class Arbiter:
     def __init__(self, settings: Settings) -> None:
-        key = settings.arbiter_key
-        self._url = f"{(settings.arbiter_url or '').rstrip('/')}/chat/completions"
-        self._model = settings.arbiter_model
-        headers = {"authorization": f"Bearer {key.get_secret_value()}"} if key else {}
-        self._http = httpx.AsyncClient(headers=headers, timeout=None)  # one deadline covers a whole call
+        key = settings.arbiter_key.get_secret_value() if settings.arbiter_key else None
+        limits = Limits(SECONDS, _CONCURRENCY, pause_seconds=0)  # a pause's failures would be remembered
+        self._client = ModelClient(settings.arbiter_url or "", key, settings.arbiter_model or "", limits)
         self._answers: OrderedDict[bytes, str] = OrderedDict()
 
     async def answers(self, prompts: Sequence[str]) -> list[str]:
@@ -44,16 +41,12 @@ class Arbiter:
         return [self._answers.get(key, "") for key in keys]
 
     async def _ask(self, prompt: str) -> str:
-        messages = [{"role": "user", "content": prompt}]
-        body = {"model": self._model, "messages": messages, "temperature": 0, "max_tokens": 256}
         try:
-            async with asyncio.timeout(SECONDS), self._http.stream("POST", self._url, json=body) as response:
-                response.raise_for_status()
-                reply = json.loads(await read_up_to(_LONGEST_REPLY, response.aiter_bytes()))
-            return str(reply["choices"][0]["message"]["content"])[:_LONGEST_ANSWER]
-        except (httpx.HTTPError, TimeoutError, ValueError, LookupError, TypeError) as error:
-            log.warning("the arbiter gave no answer", extra={"fields": {"cause": type(error).__name__}})
+            completion = await self._client.complete(Prompt([{"role": "user", "content": prompt}], 256))
+        except NoAnswer as error:
+            log.warning("the arbiter gave no answer", extra={"fields": {"cause": error.code}})
             return ""
+        return completion.text[:_LONGEST_ANSWER]
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._client.close()

@@ -27,6 +27,8 @@ class Report:
     def __init__(self, services: Services, client: Client, admitted: Admitted, check_id: str) -> None:
         self.span = services.tracing.start_chat(admitted.request.model, client.headers)
         self.check_id = check_id
+        # How much the model reader reads of the replies that are not suspects; None without a reader.
+        self.read_share: float | None = None
         self._services = services
         self._client = client
         self._admitted = admitted

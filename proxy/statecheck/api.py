@@ -1,9 +1,10 @@
 """The proxy's check, in-process."""
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
+from inspect import iscoroutinefunction
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -11,15 +12,18 @@ import msgspec
 from pydantic import BaseModel
 
 from statecheck.assembly import build_checker
-from statecheck.judge.verdict import Verdict
+from statecheck.judge.baseline import Baseline
+from statecheck.judge.verdict import Review, Verdict
 from statecheck.ruleset.rules import Rules
-from statecheck.state.conversation import Conversation, Tag
+from statecheck.state.conversation import Conversation, Message, Tag
 from statecheck.state.errors import MalformedEvent
 from statecheck.state.events import snapshot_tags
 from statecheck.state.values import dumps
 from statecheck.wire.chat.request import read_conversation
 from statecheck.wire.display import read_display
 from statecheck.wire.offered import read_tools
+
+Ask = Callable[[list[Any]], str | None]
 
 
 def check(
@@ -34,6 +38,7 @@ def check(
     timezone: str | ZoneInfo | None = None,
     locale: str | None = None,
     complete: bool = False,
+    reader: Ask | None = None,
 ) -> Verdict:
     """Judge what `reply` says about the state that `messages`, then `state`, then `events` build.
 
@@ -43,6 +48,8 @@ def check(
     `tools` are those that the model was offered, as in a request to any of the three APIs.
     `timezone` and `locale` say how the reply shows times and numbers, in place of those in the rules.
     With `complete`, the verdict's `omitted` lists the known state that the reply leaves out.
+    `reader` is the model reader: it takes chat messages and returns a model's answer. If it raises, the
+    built-in findings stand, and the verdict's `reader.failure` says why.
 
     Raises `StateError` for a malformed state, event, message, time zone or locale, or input beyond a limit.
     """
@@ -50,6 +57,8 @@ def check(
         raise TypeError(f"rules must come from load_rules(), not be {type(rules).__name__}")
     if not isinstance(reply, str | Mapping | BaseModel):
         raise TypeError(f"reply must be text or a message, not {type(reply).__name__}")
+    if reader is not None and (not callable(reader) or iscoroutinefunction(reader)):
+        raise TypeError("reader must be a function, not async, that takes messages and returns text")
     checker = build_checker(Rules() if rules is None else rules)
     answer = {"role": "assistant", "content": reply} if isinstance(reply, str) else reply
     body = dumps({"messages": [*_as_list(messages, "messages"), _as_json(answer)]})
@@ -58,8 +67,23 @@ def check(
     display = read_display({"timezone": timezone, "locale": locale})
     offered = read_tools({"tools": _as_list(tools, "tools")})
     baseline = checker.prepare(Conversation(tuple(history), tags, now, display=display, tools=offered))
-    verdict = baseline.verdict(new_check_id(), [baseline.review(last.text, last.tool_calls)])
+    review = baseline.review(last.text, last.tool_calls)
+    if reader is not None and last.text.strip():
+        review = _reread(baseline, last, review, reader)
+    verdict = baseline.verdict(new_check_id(), [review])
     return baseline.with_omissions(verdict, last.text) if complete else verdict
+
+
+def _reread(baseline: Baseline, reply: Message, review: Review, reader: Ask) -> Review:
+    question = baseline.question(reply.text, review, reply.tool_calls)
+    try:
+        answer = reader(question.messages)
+    except Exception as error:
+        # Not its message, which may quote a key, and verdicts are logged.
+        return review.with_reader_failure(f"the reader raised {type(error).__name__}")
+    if not isinstance(answer, str):
+        return review.with_reader_failure(f"the reader returned {type(answer).__name__}, not text")
+    return baseline.confirm(reply.text, review, answer, reply.tool_calls)
 
 
 def new_check_id() -> str:

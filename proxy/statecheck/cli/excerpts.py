@@ -30,7 +30,8 @@ def _finding(finding: Finding, reply: str) -> Iterator[str]:
     if finding.rule:
         label += f" ({finding.rule})"
     if finding.expected is not None:
-        subject = f"{finding.path} is" if finding.path else "expected"
+        about = finding.path or finding.expression
+        subject = f"{about} is" if about else "expected"
         label += f": {subject} {_shortened(dumps(finding.expected))}"
     if finding.evidence:
         label += f" [{_event(finding.evidence)}]"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from statecheck.cases.certainty import CERTAINTIES
+from statecheck.cli.reader_summary import ReaderSummary
 from statecheck.cli.terminal import counted, plain
 from statecheck.judge.rule_use import RuleUse
 from statecheck.transcripts.judging import Judged
@@ -30,6 +31,7 @@ class Summary:
     abstained: int = 0
     replies_with_state: int = 0
     replies_after_failed_events: int = 0
+    reader: ReaderSummary | None = None
 
     def add(self, judged: Judged) -> None:
         verdict = judged.verdict
@@ -38,6 +40,8 @@ class Summary:
         self.claims += verdict.claims
         self.abstained += verdict.abstained
         self.reasons.update(note.reason for note in verdict.notes if note.outcome == "passed_over")
+        if self.reader:
+            self.reader.add(judged)
         if judged.baseline and verdict.verdict != "unchecked":
             self.use.observe(
                 judged.baseline, judged.transcript.conversation.messages[judged.index].tool_calls
@@ -51,9 +55,9 @@ class Summary:
     def exit_status(self) -> int:
         if self.findings:
             return 1
-        return 3 if self.outcomes["unchecked"] else 0
+        return 3 if self.outcomes["unchecked"] or (self.reader and self.reader.failures) else 0
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, with_estimates: bool = False) -> Iterator[str]:
         if not self.outcomes:
             yield "No assistant messages to check."
             return
@@ -64,6 +68,9 @@ class Summary:
             yield f"Findings by certainty: {', '.join(levels)}."
         yield f"{counted(self.claims, 'claim')} judged, {self.abstained:,} passed over."
         yield from self._gaps()
+        if self.reader:
+            yield from self.reader.lines()
+            yield from self.reader.estimates() if with_estimates else ()
 
     def _gaps(self) -> Iterator[str]:
         if not self.replies_with_state and not self.outcomes["unchecked"]:

@@ -8,7 +8,7 @@ from statecheck.api import new_check_id
 from statecheck.folding.violations import Violation
 from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
-from statecheck.judge.verdict import Verdict
+from statecheck.judge.verdict import Review, Verdict
 from statecheck.state.errors import StateError
 from statecheck.transcripts.reading import Transcript
 
@@ -20,6 +20,7 @@ class Judged:
     verdict: Verdict
     baseline: Baseline | None = None  # None where the state could not be built
     new_violations: tuple[Violation, ...] = ()  # those that no earlier reply of the transcript came with
+    review: Review | None = None  # the built-in reader's; None where the reply is unchecked
 
     @property
     def position(self) -> int:
@@ -42,26 +43,28 @@ def judge_transcript(checker: Checker, transcript: Transcript) -> Iterator[Judge
             if index not in waiting:
                 continue
             waiting.remove(index)
-            verdict = _judge(checker, baseline, transcript, index)
+            verdict, review = _judge(checker, baseline, transcript, index)
             new = tuple(violation for violation in verdict.state_violations if violation not in reported)
             reported.update(new)
-            yield Judged(transcript, index, verdict, baseline, new)
+            yield Judged(transcript, index, verdict, baseline, new, review)
     except Exception as error:
-        reason = _reason(error)
+        reason = crash_reason(error)
         for index in sorted(waiting):
             yield Judged(transcript, index, checker.unchecked(new_check_id(), reason))
 
 
-def _judge(checker: Checker, baseline: Baseline, transcript: Transcript, index: int) -> Verdict:
+def _judge(
+    checker: Checker, baseline: Baseline, transcript: Transcript, index: int
+) -> tuple[Verdict, Review | None]:
     reply = transcript.conversation.messages[index]
     try:
         review = baseline.review(reply.text, reply.tool_calls, transcript.choice, transcript.structured)
     except Exception as error:
-        return checker.unchecked(new_check_id(), _reason(error))
-    return baseline.verdict(new_check_id(), [review])
+        return checker.unchecked(new_check_id(), crash_reason(error)), None
+    return baseline.verdict(new_check_id(), [review]), review
 
 
-def _reason(error: Exception) -> str:
+def crash_reason(error: Exception) -> str:
     if isinstance(error, StateError):
         return str(error)
     # Left to Python, a crash would end the run with status 1, which here means "findings".

@@ -49,6 +49,19 @@ def case(messages, *replies, key=b"key", credentials=(), origin=None, **options)
     return loads(dumps(record))
 
 
+def read_case(messages, reply, answer, *, credentials=(), origin=None, **options):
+    """The case of a reply about which the model reader gave `answer`: text, or a list of mistakes."""
+    request, baseline, decision = checked(messages, reply, **options)
+    text = answer if isinstance(answer, str) else json.dumps({"mistakes": answer})
+    review = baseline.confirm(reply, baseline.review(reply), text)
+    verdict = baseline.verdict(decision.verdict.check_id, [review])
+    origin = origin or Origin(NOW, "m")
+    record = build_case(
+        request, baseline, decision.reply, verdict, origin, key=b"key", credentials=credentials
+    )
+    return loads(dumps(record))
+
+
 def doubt_everything(monkeypatch):
     """Makes each finding `likely`, so that no test rests on which wording the reader is unsure of."""
     apply = Modes.apply

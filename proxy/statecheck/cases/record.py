@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
+from statecheck.cases.answers import kept
 from statecheck.cases.groups import Grouping, group_of
 from statecheck.cases.redaction import find_secrets, redact
 from statecheck.cases.rewriting import Record
@@ -66,6 +67,8 @@ def build_case(
         "timelines": {f.path: _timeline(baseline.state, f.path) for f in verdict.findings if f.path},
         "verdict": verdict.to_dict(),
     }
+    if verdict.reader:
+        record["reader"] = kept(verdict.reader, choice.index)
     if attempts:
         record["attempts"] = [_attempt(*attempt) for attempt in attempts]
     later = [(choice, attempt.verdict) for attempt in attempts[1:] for choice in attempt.reply.choices]

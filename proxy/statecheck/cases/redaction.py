@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from statecheck.assembly import build_checker
+from statecheck.cases.answers import answer_of
 from statecheck.cases.pseudonyms import TOKEN, Pseudonyms
 from statecheck.cases.rewriting import Record, Rewriter
 from statecheck.cases.secrets import Secrets
@@ -133,6 +134,8 @@ def _replay(record: Record, rules: Rules) -> tuple[Record | None, Json]:
     except StateError:
         return None, None
     review = baseline.review(reply.text, reply.tool_calls, structured=request.structured)
+    if (answer := answer_of(record)) is not None:
+        review = baseline.confirm(reply.text, review, answer, reply.tool_calls)
     return baseline.snapshot(), [(f.kind, f.rule, f.start, f.end) for f in review.findings]
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 
+from statecheck.cases import answers
+from statecheck.reader.answer import Mistake
 from statecheck.state import paths
 from statecheck.state.values import Json, is_number
 
@@ -11,6 +13,8 @@ Record = dict[str, Json]
 Change = Callable[[Json], Json]
 
 _INDEX = re.compile(r"\d{1,3}")
+_SUBSCRIPT = re.compile(r"(\[-?\d{1,3}\])")
+_EVENT = re.compile(r"(\bevent \d+\b)")
 _FLAG = re.compile(r'(?<=")([^"\\]{1,200})(\\*"\s*:\s*)(?:true|false)\b')
 _MARKS = (("$", "partial"), ("$", "unknown"), ("$", "deleted"))  # see state/codec.py
 
@@ -39,7 +43,10 @@ class Rewriter:
             content=self._content, name=text, tool_call_id=text, tool_calls=_each(call), state_events=events
         )
         violations = _each(_fields(explanation=self._explanation))
-        verdict = _fields(reason=text, state_violations=violations, findings=_each(self._finding))
+        findings, reply = _each(self._finding), record["messages"][-1]["content"]
+        verdict = _fields(
+            reason=text, state_violations=violations, findings=findings, reader=_fields(reason=text)
+        )
         attempt = _fields(message=_fields(content=text, tool_calls=_each(call)), verdict=verdict)
         rewritten: Record = _fields(
             session=text,
@@ -52,11 +59,10 @@ class Rewriter:
             state=self._value,
             timelines=self._timelines,
             verdict=verdict,
+            reader=_fields(answer=lambda answer: self._answer(answer, reply)),
             attempts=_each(attempt),
         )(record)
-        rewritten["messages"][-1]["content"] = text(
-            record["messages"][-1]["content"]
-        )  # offsets point into it
+        rewritten["messages"][-1]["content"] = text(reply)  # offsets point into it
         return rewritten
 
     def snapshot(self, snapshot: Record) -> Json:
@@ -119,17 +125,44 @@ class Rewriter:
 
     def _finding(self, finding: Record) -> Json:
         value = self._value_at(finding["path"])
-        changed = _fields(path=self._path, claimed=value, expected=value, explanation=self._explanation)(
-            finding
-        )
+        changed = _fields(
+            path=self._path,
+            claimed=value,
+            expected=value,
+            explanation=self._explanation,
+            expression=self._expression,
+        )(finding)
         # A secret that was cut short can no longer be recognised, and a flag is said in words.
         is_secret = any(changed[key] != finding[key] for key in ("claimed", "expected"))
         if is_secret and ("…" in finding["explanation"] or value(True) is None):
             changed["explanation"] = f"The reply is wrong about {changed['path'] or 'the state'}."
         return changed
 
+    def _answer(self, answer: str, reply: str) -> str:
+        def mistake(given: Mistake) -> Mistake:
+            # Taken from the rewritten reply, since a quote may hold too little of a secret to be recognised.
+            quote, before = given.quote.strip(), given.before.strip()
+            placed = re.search(rf"({re.escape(before)})\s*({re.escape(quote)})", reply)
+            starts = (placed.start(2), placed.start(1)) if placed else (reply.find(quote), reply.find(before))
+            quote, before = (
+                words.replace(bare, self._text(reply)[start : start + len(bare)])
+                if start >= 0
+                else self._text(words)
+                for words, bare, start in zip(given[:2], (quote, before), starts, strict=True)
+            )
+            claimed, truth = self._value(given.claimed), self._expression(given.truth)
+            return Mistake(quote, before, claimed, truth, self._text(given.action))
+
+        return answers.rewritten(answer, self._text, mistake)
+
+    def _expression(self, expression: str) -> str:
+        return self._around(_SUBSCRIPT, expression)
+
     def _explanation(self, explanation: str) -> str:
-        pieces = re.split(r"(\bevent \d+\b)", explanation)
+        return self._around(_EVENT, explanation)
+
+    def _around(self, structure: re.Pattern[str], text: str) -> str:
+        pieces = structure.split(text)
         return "".join(piece if place % 2 else self._text(piece) for place, piece in enumerate(pieces))
 
     def _content(self, text: str) -> str:

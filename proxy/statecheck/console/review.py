@@ -12,12 +12,9 @@ from statecheck.console.filters import CHOICES, case_filter, filter_query
 from statecheck.console.marking import finding_spans, runs
 from statecheck.console.rendering import redirect, url
 from statecheck.console.visits import Refusal, Visit
-from statecheck.evals.case import Case
+from statecheck.evals.case import Case, read_messages
 from statecheck.evals.export import FORMATS
-from statecheck.state.conversation import Message
-from statecheck.state.values import dumps
 from statecheck.store.cases import LABELS, CaseFilter, Cases
-from statecheck.wire.chat.request import read_request
 
 _PAGE_SIZE = 50
 _ROUNDING = timedelta(milliseconds=1)  # between a record's time and its row's
@@ -77,11 +74,6 @@ async def find_case(visit: Visit, case_id: str) -> Case:
     if case is None:
         raise _no_such_case()
     return case
-
-
-def read_messages(case: Case) -> tuple[Message, ...]:
-    """As the proxy read them, so that a finding's offsets fit the text."""
-    return read_request(dumps({"messages": case["messages"]}).encode()).conversation.messages
 
 
 def _no_such_case() -> Refusal:

@@ -7,11 +7,13 @@ from typing import Any
 
 from litestar import Response
 
+from statecheck.cases.answers import answer_of
 from statecheck.console.marking import Run, Span, finding_spans, runs
 from statecheck.console.rendering import json_block
-from statecheck.console.review import find_case, read_messages
+from statecheck.console.review import find_case
 from statecheck.console.visits import Visit
-from statecheck.evals.case import Case, JsonObject
+from statecheck.evals.case import Case, JsonObject, read_messages
+from statecheck.evals.rejudge import reproved
 from statecheck.judge.checker import Checker
 from statecheck.judge.verdict import Verdict
 from statecheck.state.conversation import Message
@@ -48,18 +50,22 @@ class Result:
 
 async def show_form(visit: Visit) -> Response[Any]:
     case_id = visit.query.get("case")
-    form = await asyncio.to_thread(_form_for, await find_case(visit, case_id)) if case_id else _EXAMPLE
-    return visit.page("try.html", **form)
+    case = await find_case(visit, case_id) if case_id else None
+    form = await asyncio.to_thread(_form_for, case) if case else _EXAMPLE
+    return visit.page("try.html", read_case=case_id if case and answer_of(case) else None, **form)
 
 
 async def show_verdict(visit: Visit) -> Response[Any]:
     # Browsers send each line break as CRLF.
     reply, context = (visit.form.get(name, "").replace("\r\n", "\n") for name in ("reply", "context"))
+    case_id = visit.form.get("case")  # sent only for a case that has an answer of the model reader's
+    case = await visit.store.call(lambda: visit.cases.get(visit.tenant, case_id)) if case_id else None
+    form: dict[str, Any] = {"reply": reply, "context": context, "read_case": case_id if case else None}
     try:
-        result = await asyncio.wrap_future(_WORKER.submit(_judge, visit.checker, reply, context))
+        result = await asyncio.wrap_future(_WORKER.submit(_judge, visit.checker, reply, context, case))
     except BadTrial as error:
-        return visit.page("try.html", 400, reply=reply, context=context, problem=str(error))
-    return visit.page("try.html", reply=reply, context=context, result=result)
+        return visit.page("try.html", 400, problem=str(error), **form)
+    return visit.page("try.html", result=result, **form)
 
 
 def _form_for(case: Case) -> dict[str, Any]:
@@ -72,7 +78,7 @@ def _form_for(case: Case) -> dict[str, Any]:
     return {"reply": reply.text, "context": json_block({**context, "messages": case["messages"][:-1]})}
 
 
-def _judge(checker: Checker, reply: str, context: str) -> Result:
+def _judge(checker: Checker, reply: str, context: str, case: Case | None) -> Result:
     line = _read_context(context)
     if reply.strip():
         line["messages"].append({"role": "assistant", "content": reply})
@@ -86,8 +92,8 @@ def _judge(checker: Checker, reply: str, context: str) -> Result:
     message = transcript.conversation.messages[-1]
     if len(message.text) > _LONGEST_REPLY:
         raise BadTrial(f"The reply is longer than {_LONGEST_REPLY:,} characters. Use statecheck check.")
-    [judged] = judge_transcript(checker, transcript)
-    verdict = judged.verdict
+    judged = next(judge_transcript(checker, transcript))
+    verdict = reproved(case, judged) if case else judged.verdict
     if verdict.verdict == "unchecked":
         raise BadTrial(f"Not checked: {verdict.reason}")
     spans = [Span(note.start, note.end, note.outcome) for note in verdict.notes]

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from statecheck.state.conversation import Message
+from statecheck.state.values import dumps
+from statecheck.wire.chat.request import read_request
 from statecheck.wire.tags import MESSAGE_KEY
 
 JsonObject = dict[str, Any]
@@ -15,6 +18,11 @@ _FOR_PEOPLE = ("state", "timelines", "summary")
 def prompt(case: Case) -> list[JsonObject]:
     """The messages as the provider first saw them: no events, and no reply."""
     return [{key: message[key] for key in message if key != MESSAGE_KEY} for message in case["messages"][:-1]]
+
+
+def read_messages(case: Case) -> tuple[Message, ...]:
+    """As the proxy read them, so that a finding's offsets fit the text."""
+    return read_request(dumps({"messages": case["messages"]}).encode()).conversation.messages
 
 
 def request_options(case: Case) -> JsonObject:

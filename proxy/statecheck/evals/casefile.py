@@ -29,6 +29,10 @@ class _Verdict(BaseModel):
     findings: list[_Finding]
 
 
+class _Reader(BaseModel, strict=True):
+    answer: str | None = None
+
+
 class _Shape(BaseModel):
     """What replaying relies on. The conversation itself is checked when it is judged."""
 
@@ -38,6 +42,7 @@ class _Shape(BaseModel):
     label: Literal["real_error", "false_alarm"] | None = None
     messages: list[JsonObject] = Field(min_length=1)
     verdict: _Verdict
+    reader: _Reader | None = None
 
 
 def read_cases(text: str, wanted: CaseFilter) -> list[Case]:

@@ -2,6 +2,7 @@
 
 from statecheck.assembly import build_checker
 from statecheck.evals.case import Case, JsonObject
+from statecheck.evals.rejudge import reproved
 from statecheck.judge.verdict import Verdict
 from statecheck.rulefiles import load_rules
 from statecheck.ruleset.rules import Rules
@@ -45,8 +46,7 @@ class Grader:
             [transcript] = read_transcripts(dumps(line), self._checker.rules)
         except UnreadableFile as error:
             return self._checker.unchecked(case["id"], error.problem)
-        [judged] = judge_transcript(self._checker, transcript)
-        return judged.verdict
+        return reproved(case, next(judge_transcript(self._checker, transcript)))
 
 
 def passes(verdict: Verdict) -> bool:

@@ -4,9 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
-from statecheck.evals.case import Case, JsonObject, findings
+from statecheck.cases.answers import answer_of
+from statecheck.evals.case import Case, JsonObject, findings, read_messages
 from statecheck.evals.score import Score
 from statecheck.judge.verdict import Verdict
+from statecheck.state.conversation import Message
+from statecheck.transcripts.judging import Judged
 
 Outcome = Literal[
     "unchanged",
@@ -65,6 +68,23 @@ class Comparison:
         failed = sum(self.outcomes[outcome] for outcome in AGAINST_LABEL)
         labelled = sum(self.outcomes[outcome] for outcome in _LABELLED.values())
         return Score(failed, labelled, unjudged=self.outcomes["unchecked"])
+
+
+def reproved(case: Case, judged: Judged) -> Verdict:
+    """The verdict after the model reader's stored answer, which speaks only for the reply that it read."""
+    answer, baseline, transcript = answer_of(case), judged.baseline, judged.transcript
+    if answer is None or baseline is None or judged.verdict.verdict == "unchecked":
+        return judged.verdict
+    reply = transcript.conversation.messages[judged.index]
+    if _said(reply) != _said(read_messages(case)[-1]):
+        return judged.verdict
+    review = baseline.review(reply.text, reply.tool_calls, transcript.choice, transcript.structured)
+    review = baseline.confirm(reply.text, review, answer, reply.tool_calls, transcript.choice)
+    return baseline.verdict(judged.verdict.check_id, [review])
+
+
+def _said(reply: Message) -> tuple[object, ...]:
+    return reply.text, *((call.name, call.arguments) for call in reply.tool_calls)
 
 
 def _places(found: list[JsonObject]) -> set[tuple[object, ...]]:

@@ -27,12 +27,12 @@ class App:
 
     @property
     def is_long(self):
-        return self.group not in ("tagged", "tools", "short", "traps")
+        return self.group not in ("tagged", "tools", "short", "traps", "languages")
 
     @property
     def is_test(self):
         """One app in four is only ever scored: nothing is trained on it, and its misses are not read."""
-        return hashlib.sha256(self.id.encode()).digest()[0] % 4 == 0
+        return self.group == "languages" or hashlib.sha256(self.id.encode()).digest()[0] % 4 == 0
 
 
 @dataclass(frozen=True)

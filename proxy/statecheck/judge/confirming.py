@@ -10,6 +10,8 @@ from statecheck.judge.modes import Modes
 from statecheck.judge.verdict import Finding, Note, ReaderReport, Review
 from statecheck.reader.answer import BadAnswer, Mistake, read_answer
 from statecheck.reader.proof import Prover
+from statecheck.reader.question import LONGEST_REPLY
+from statecheck.reader.quotes import locate
 from statecheck.reader.truth import Unproven
 from statecheck.reader.view import View
 from statecheck.state import paths
@@ -36,7 +38,10 @@ def confirm(
     secrets = view.context.secrets
     reported = [replace(make_finding(m, secrets, 1.0, "confirmed"), expression=truth) for m, truth in proven]
     breaches = [make_finding(m, secrets, 1.0, "confirmed") for m in _breaches(view, reported, review)]
-    kept = [finding for finding in review.findings if _stands(view, finding)]
+    # What the reader points at and cannot prove, it has not cleared either.
+    quoted = [span for mistake in mistakes if (span := locate(text, mistake))]
+    unsettled = [*({*quoted} - {(each.start, each.end) for each in reported}), (LONGEST_REPLY, len(text))]
+    kept = [finding for finding in review.findings if _stands(view, finding, unsettled)]
     new = (each for each in (*reported, *breaches) if not any(_is_repeat(each, other) for other in kept))
     applied = filter(None, (modes.apply(each, correctable=False) for each in new))
     added = [masked(replace(each, choice=choice), secrets) for each in applied]
@@ -72,8 +77,10 @@ def _proofs(prover: Prover, mistakes: list[Mistake]) -> tuple[list[tuple[Mismatc
     return list(proven.values()), unproven
 
 
-def _stands(view: View, finding: Finding) -> bool:
+def _stands(view: View, finding: Finding, unsettled: Sequence[tuple[int, int]]) -> bool:
     """The reader cannot speak for a value that it was not shown."""
+    if any(start < (finding.end or 0) and (finding.start or 0) < end for start, end in unsettled):
+        return True
     return finding.certainty == "certain" or (finding.path is not None and view.is_withheld(finding.path))
 
 

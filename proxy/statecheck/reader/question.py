@@ -12,12 +12,13 @@ from statecheck.state import paths
 from statecheck.state.conversation import ToolCall
 from statecheck.state.values import UNKNOWN, Json
 
+LONGEST_REPLY = 24_000  # characters
 DEFAULT_TOKENS = 12_000  # for the state and the calls
 INSTRUCTIONS = files(__package__).joinpath("instructions.txt").read_text(encoding="utf-8")
 
 _CHARACTERS_PER_TOKEN = 3
 _MESSAGES, _CHANGES, _ACTIONS, _TOOLS, _SUSPECTS = 10, 15, 15, 60, 10
-_LONGEST_MESSAGE, _LONGEST_VALUE, _LONGEST_REPLY = 1500, 160, 24_000
+_LONGEST_MESSAGE, _LONGEST_VALUE = 1500, 160
 _TEXT, _SCALARS = {"type": "string"}, [{"type": name} for name in ("string", "number", "boolean", "null")]
 _MISTAKE = {
     "quote": _TEXT,
@@ -78,7 +79,7 @@ def ask(
             f"{each.role}: {_text(view, each.text, _LONGEST_MESSAGE)}" for each in spoken[-_MESSAGES:]
         ],
         "Time": [*_time(view)],
-        "The reply to check": [_text(view, reply, _LONGEST_REPLY)],
+        "The reply to check": [_text(view, reply, LONGEST_REPLY)],
         "Calls that the reply is making, with no result yet": [view.mask(call.name) for call in tool_calls],
         "Words that a rough check paused at, as often right as wrong": [
             _text(view, words, _LONGEST_VALUE) for words in suspects[:_SUSPECTS]

@@ -10,17 +10,12 @@ from statecheck.folding.ledger import batches
 from statecheck.folding.results.calls import Call, read_call
 from statecheck.folding.results.overlay import is_inferred
 from statecheck.privacy.masking import MASK
-from statecheck.privacy.secrets import Secrets, covers
+from statecheck.reader.withholding import Withheld
 from statecheck.state import paths
 from statecheck.state.conversation import Conversation
 from statecheck.state.paths import Path
 from statecheck.state.values import DELETED, UNKNOWN, Json, Partial, dumps, same
-from statecheck.text import naming
 
-_CREDENTIAL = re.compile(
-    r"\b(?:(?:sk|pk|rk|ghp|gho|github_pat|xox[abp])[-_][\w-]{16,}|AKIA[A-Z0-9]{16}|AIza[\w-]{30,}"
-    r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}|Bearer [\w.~+/=-]{16,})"
-)
 _NOT_NAMES = ("true", "false", "null")
 
 
@@ -29,7 +24,7 @@ class View:
 
     def __init__(self, declared: Context) -> None:
         self.context, self._rules = declared.with_results, declared.rules
-        self._secrets = Secrets(declared.state, self._rules.redacted_paths)
+        self._withheld = Withheld(declared)
         self.keys: dict[str, str] = {}  # the top-level key that each name stands for
         for key, _ in paths.members(declared.state.root):
             if self.mask(key) == key:
@@ -57,12 +52,10 @@ class View:
         return self.state | {self.calls_name: [self._shown_call(call) for call in self.calls]}
 
     def mask(self, text: str) -> str:
-        for pattern in (*self._rules.redact.patterns, _CREDENTIAL):
-            text = pattern.sub(MASK, text)
-        return self._secrets.mask(text)
+        return self._withheld.mask(text)
 
     def is_withheld(self, shown_path: str) -> bool:
-        return MASK in shown_path or covers(self._rules.redacted_paths, paths.parse(shown_path))
+        return MASK in shown_path or self._withheld.has_path(paths.parse(shown_path))
 
     def shown_at(self, path: Path, value: Json) -> Json:
         return self._shown(value, path)
@@ -78,6 +71,17 @@ class View:
         index = paths.index_of(named[1]) if named[0] == self.calls_name and named[1:] else None
         return self.calls[index] if index is not None and index < len(self.calls) else None
 
+    def is_superseded(self, named: Path) -> bool:
+        """Whether the same call, made again, gave another value there."""
+        if (call := self.call_at(named)) is None:
+            return False
+        asked = call.tool, call.arguments, False
+        last = max(
+            (n for n, c in enumerate(self.calls) if (c.tool, c.arguments, c.failed) == asked), default=0
+        )
+        latest = paths.dig(self.scope, (named[0], str(last), *named[2:]))
+        return not (call.failed or call.may_write or same(paths.dig(self.scope, named), latest))
+
     def _places(self, named: Path) -> Iterator[Path]:
         if (call := self.call_at(named)) is None or named[2:3] != ("result",):
             return
@@ -88,26 +92,26 @@ class View:
 
     def _shown_call(self, call: Call) -> Json:
         """A tool that the rules name has put its result in the state, where its private parts are known."""
-        shown = {"tool": call.tool, "arguments": call.arguments, "failed": call.failed}
+        shown = {"tool": call.tool, "arguments": self._shown(call.arguments, None), "failed": call.failed}
         if is_inferred(self._rules, call.tool):
-            shown["result"] = call.result
-        return self._shown(shown, None)
+            shown["result"] = self._shown(call.result, None)
+        return Partial(shown)
 
     def _shown(self, value: Json, path: Path | None) -> Json:
-        if path is not None and covers(self._rules.redacted_paths, path):
+        if path is not None and self._withheld.has_path(path):
             return UNKNOWN
         if isinstance(value, dict | list):
             members = {
                 step: self._shown(member, None if path is None else (*path, step))
                 for step, member in paths.members(value)
-                if self.mask(step) == step and not naming.has(step, naming.SECRETS)
+                if self.mask(step) == step and not (path is None and self._withheld.has_field(step))
             }
             # Partial, so that a key which the reader makes up is unknown and not absent.
             return Partial(members) if isinstance(value, dict) else list(members.values())
         if value is DELETED or value is UNKNOWN or value is None or isinstance(value, bool):
             return value
         text = value if isinstance(value, str) else dumps(value)
-        if self._secrets.is_copy(value) or (masked := self.mask(text)) == MASK:
+        if self._withheld.has_value(value) or (masked := self.mask(text)) == MASK:
             return UNKNOWN
         return value if masked == text else masked
 

@@ -65,14 +65,14 @@ def _result(app, sort, findings, is_rewritten=False):
     return Result(app.group, sort, score, any(f.certainty == "certain" for f in findings), is_rewritten)
 
 
-def _shown(hits, total):
+def shown(hits, total):
     if not total:
         return ""
     low, high = wilson_interval(hits, total)
     return f"{hits}/{total}, {hits / total:.1%} ({100 * low:.1f}–{100 * high:.1f})"
 
 
-def _table(header, rows):
+def table(header, rows):
     return "\n".join("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows))
 
 
@@ -100,9 +100,9 @@ def accuracy(tau_bench):
     groups = defaultdict(list)
     for result in found:
         groups[result.group].append(result)
-    rows = ([group, *(_shown(*rate(own, column)) for column in COLUMNS)] for group, own in groups.items())
-    click.echo(_table(["Test part", *COLUMNS], rows) + "\n")
-    click.echo(_table(["Score", "Mean", "Errors", "False alarms", "Share that is real"], _calibration(found)))
+    rows = ([group, *(shown(*rate(own, column)) for column in COLUMNS)] for group, own in groups.items())
+    click.echo(table(["Test part", *COLUMNS], rows) + "\n")
+    click.echo(table(["Score", "Mean", "Errors", "False alarms", "Share that is real"], _calibration(found)))
 
 
 if __name__ == "__main__":

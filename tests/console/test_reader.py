@@ -2,14 +2,16 @@
 
 import html
 import re
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from tests.support.cases import read_case, setting
+from tests.support.proxy import eventually
 
 from statecheck.access import DEFAULT_TENANT
 from statecheck.cases.record import Origin
-from statecheck.store.casewriter import CaseWriter, NewCase
+from statecheck.store.casewriter import CaseWriter, NewCase, ReaderKey, TallyKey
 from statecheck.store.urls import open_database
 
 CART = setting(cart={"total": 35, "shipping": 7})
@@ -56,3 +58,39 @@ def test_trying_a_case_proves_its_answer_until_the_reply_is_edited(console, writ
     assert 'class="expression"' in console.post("try", **form).text
     edited = console.post("try", **form | {"reply": f"{REPLY} Danke."}).text
     assert 'class="expression"' not in edited and "Without the model reader" in edited
+
+
+def estimates(console, writer, **counts):
+    """The overview's section, as text, after counts that are named as in `flagged_wrong=3`."""
+    minute = int(time.time() // 60)
+    writer.tally({TallyKey(DEFAULT_TENANT, minute, "m", "agree"): sum(counts.values())})
+    writer.tally_reader({ReaderKey(DEFAULT_TENANT, minute, *key.split("_")): n for key, n in counts.items()})
+    section = re.search(r'id="estimates">(.*?)</section>', console.get("").text, re.DOTALL)[1]
+    return " ".join(re.sub("<[^>]*>", " ", section).split())
+
+
+def test_the_overview_weights_each_group_by_how_much_of_it_was_read(console, writer):
+    flagged = {"flagged_wrong": 30, "flagged_right": 10}
+    foreign = {"foreign_wrong": 10, "foreign_right": 50}
+    shown = estimates(console, writer, **flagged, **foreign, other_wrong=2, other_right=88, other_unread=810)
+    assert "40 of 40 replies" in shown and "150 of 960 others" in shown
+    assert "Built-in precision 75% 59.8% to 85.8%" in shown
+    for name, value in [("True error rate", 6), ("Built-in recall", 50)]:  # 30 caught, and 10 + 20 missed
+        low, high = re.search(rf"{name} {value}% ([\d.]+)% to ([\d.]+)%", shown).groups()
+        assert float(low) < value < float(high)
+
+
+def test_reading_only_suspects_gives_only_the_precision(console, writer):
+    shown = estimates(console, writer, flagged_wrong=3, flagged_right=1, other_unread=96)
+    assert (
+        "True error rate \N{EN DASH}" in shown
+        and "Built-in recall \N{EN DASH}" in shown
+        and "--read 0.05" in shown
+    )
+    assert "Built-in precision 75%" in shown
+
+
+def test_without_a_reader_the_overview_estimates_nothing(console):
+    console.case()
+    eventually(lambda: "Disagreement rate" in console.get("").text)
+    assert "model reader" not in console.get("").text

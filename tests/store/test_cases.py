@@ -8,7 +8,7 @@ from tests.support.cases import NOW, case, with_findings
 
 from statecheck.store import schema
 from statecheck.store.cases import CaseFilter, Cases
-from statecheck.store.casewriter import CaseWriter, NewCase, TallyKey
+from statecheck.store.casewriter import CaseWriter, NewCase, ReaderKey, TallyKey
 from statecheck.store.database import placeholders
 from statecheck.store.log import Log, SessionKey
 from statecheck.store.urls import open_database
@@ -121,6 +121,16 @@ def test_retention_spares_labelled_cases_and_keeps_tallies_longer(database):
     assert cases.tallies("a", NOW, NOW + WEEK, 1)
     writer.prune(NOW + 14 * WEEK)
     assert (numbers(database), cases.tallies("a", NOW, NOW + WEEK, 1)) == ([1], [])
+
+
+def test_the_readers_tallies_add_up_by_tenant_and_period_and_expire(database):
+    writer, cases = CaseWriter(database, 10**9, WEEK), Cases(database)
+    for tenant, minute in [("a", MINUTE), ("a", MINUTE), ("a", MINUTE + 1), ("a", MINUTE - 1), ("b", MINUTE)]:
+        writer.tally_reader({ReaderKey(tenant, minute, "flagged", "wrong"): 2})
+    writer.prune(NOW + 2 * WEEK)
+    assert cases.reader_tallies("a", NOW, NOW + WEEK) == {("flagged", "wrong"): 6}
+    writer.prune(NOW + 14 * WEEK)
+    assert not cases.reader_tallies(None, NOW, NOW + WEEK)
 
 
 def test_a_case_does_not_outlive_the_deletion_of_its_session(database):

@@ -5,6 +5,7 @@ from typing import Any
 
 from litestar import Response
 
+from statecheck.console.accuracy import accuracy
 from statecheck.console.rates import PERIODS, moment, rates
 from statecheck.console.visits import Refusal, Visit
 from statecheck.store.cases import CaseFilter
@@ -20,6 +21,7 @@ async def show(visit: Visit) -> Response[Any]:
     starts = period.starts(now)
     since = moment(starts[0])
     tallies = await visit.store.call(lambda: visit.cases.tallies(visit.tenant, since, now, period.step))
+    read = await visit.store.call(lambda: visit.cases.reader_tallies(visit.tenant, since, now))
     groups = await visit.store.call(lambda: visit.cases.groups(CaseFilter(visit.tenant, since), _GROUPS))
     return visit.page(
         "overview.html",
@@ -27,5 +29,6 @@ async def show(visit: Visit) -> Response[Any]:
         period=period,
         since=f"{since:%Y-%m-%dT%H:%M}",
         rates=rates(tallies, starts),
+        accuracy=accuracy(read),
         groups=groups,
     )

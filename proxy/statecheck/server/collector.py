@@ -14,13 +14,14 @@ from datetime import UTC, datetime, timedelta
 
 from statecheck.cases.notices import Notice
 from statecheck.cases.record import Origin, build_case
+from statecheck.cases.strata import read_outcome, stratum_of
 from statecheck.gate.text import Decision
 from statecheck.judge.baseline import Baseline
 from statecheck.server.backlog import Backlog
 from statecheck.server.recorder import credentials, own_secrets, weight
 from statecheck.server.settings import Settings
 from statecheck.server.webhook import Webhook
-from statecheck.store.casewriter import CaseWriter, NewCase, TallyKey
+from statecheck.store.casewriter import CaseWriter, NewCase, ReaderKey, TallyKey
 from statecheck.store.database import StoreError
 from statecheck.store.service import Store
 from statecheck.telemetry.metrics import Metrics
@@ -49,6 +50,7 @@ class Checked:
     model: str
     trace_id: str | None
     headers: dict[str, str]
+    has_reader: bool = False  # whether or not it read this reply
 
 
 class Collector:
@@ -71,6 +73,7 @@ class Collector:
         # Shared with the thread, under the lock.
         self._lock = threading.Lock()
         self._counts = _Counts()
+        self._reader_counts = Counter[ReaderKey]()
         self._offered: deque[tuple[Checked, Baseline, float, int]] = deque()
         self._queued_bytes = 0
         # The thread's own.
@@ -86,6 +89,10 @@ class Collector:
             self._counts[exchange.tenant, minute, exchange.model, verdict.verdict] += 1
             for kind in {finding.kind for finding in verdict.findings} if verdict.findings else ():
                 self._counts[exchange.tenant, minute, exchange.model, kind] += 1
+        if exchange.has_reader and verdict.verdict != "unchecked":
+            stratum = stratum_of(verdict, exchange.decision.original)
+            with self._lock:
+                self._reader_counts[ReaderKey(exchange.tenant, minute, stratum, read_outcome(verdict))] += 1
         if not verdict.findings and random.random() >= self._settings.sample:
             return
         # Without a state there is nothing to replay, and no telling what to redact.
@@ -125,7 +132,8 @@ class Collector:
         for _ in range(len(self._offered)):
             self._build(*self._offered.popleft())
         # Each is tried whatever became of the others: on a full disk, it is pruning that helps.
-        problems = [*filter(None, map(_attempt, (self._backlog.write, self._write_counts, self._prune)))]
+        steps = (self._backlog.write, self._write_counts, self._write_reader_counts, self._prune)
+        problems = [*filter(None, map(_attempt, steps))]
         if problems and not self._failing:
             log.error("cases are waiting for the store", extra={"fields": {"cause": problems[0]}})
         self._failing = bool(problems)
@@ -175,6 +183,17 @@ class Collector:
         except StoreError:
             with self._lock:
                 self._counts.update(counts)
+            raise
+
+    def _write_reader_counts(self) -> None:
+        with self._lock:
+            counts, self._reader_counts = self._reader_counts, Counter()
+        try:
+            if counts:
+                self._writer.tally_reader(counts)
+        except StoreError:
+            with self._lock:
+                self._reader_counts.update(counts)
             raise
 
     def _settle(self, case: NewCase, fate: str) -> None:

@@ -111,6 +111,7 @@ class Report:
                 model=model,
                 trace_id=self.span.trace_id,
                 headers=self._client.headers,
+                has_reader=self.read_share is not None,
             )
             services.collector.offer(checked)
 

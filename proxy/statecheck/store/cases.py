@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -168,10 +169,22 @@ class Cases:
             bucket_minutes,
             bucket_minutes,
             *values,
-            int(since.timestamp() // 60),
-            -int(-until.timestamp() // 60),
+            *_minutes(since, until),
         )
         return [Tally(minute, model, outcome, int(replies)) for minute, model, outcome, replies in rows]
+
+    def reader_tallies(
+        self, tenant: str | None, since: datetime, until: datetime
+    ) -> Counter[tuple[str, str]]:
+        """Replies by stratum and outcome, as cases/strata.py names them."""
+        where, values = _matching(CaseFilter(tenant))
+        rows = self._read(
+            "SELECT stratum, outcome, sum(replies) FROM reader_tallies"
+            f" WHERE {where} AND minute >= ? AND minute < ? GROUP BY 1, 2",
+            *values,
+            *_minutes(since, until),
+        )
+        return Counter({(stratum, outcome): int(replies) for stratum, outcome, replies in rows})
 
     def _read(self, sql: str, *values: object) -> Sequence[Row]:
         with self._database.reading() as db:
@@ -208,6 +221,10 @@ def _matching(filter: CaseFilter) -> tuple[str, list[object]]:
     if filter.certainty is None:
         return where, values
     return f"{where} AND {_CERTAINTY} = ?", [*values, *_PATTERNS, storable(filter.certainty)]
+
+
+def _minutes(since: datetime, until: datetime) -> tuple[int, int]:
+    return int(since.timestamp() // 60), -int(-until.timestamp() // 60)
 
 
 def _record(body: str, label: str | None) -> dict[str, Json]:

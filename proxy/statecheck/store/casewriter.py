@@ -1,6 +1,6 @@
 """Adding cases and tallies, and keeping both within their limits. Safe with any number of replicas."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
@@ -21,6 +21,15 @@ class TallyKey(NamedTuple):
     tenant: str
     minute: int  # since 1970
     model: str
+    outcome: str
+
+
+class ReaderKey(NamedTuple):
+    """See cases/strata.py."""
+
+    tenant: str
+    minute: int
+    stratum: str
     outcome: str
 
 
@@ -106,16 +115,10 @@ class CaseWriter:
         return fates
 
     def tally(self, counts: Mapping[TallyKey, int]) -> None:
-        with self._database.writing() as db:
-            db.run_many(
-                "INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT (tenant, minute, model, outcome)"
-                " DO UPDATE SET replies = tallies.replies + excluded.replies",
-                # In one order, so that replicas cannot deadlock.
-                [
-                    (storable(tenant), minute, storable(model), outcome, replies)
-                    for (tenant, minute, model, outcome), replies in sorted(counts.items())
-                ],
-            )
+        self._count("tallies", "model", counts.items())
+
+    def tally_reader(self, counts: Mapping[ReaderKey, int]) -> None:
+        self._count("reader_tallies", "stratum", counts.items())
 
     def prune(self, now: datetime) -> None:
         """In short transactions, since sessions wait for the same database."""
@@ -129,9 +132,22 @@ class CaseWriter:
                 deleted = len(db.run(sql, before, before, _PAGE))
         with self._database.writing() as db:
             kept = max(self._lifetime, _TALLIES_KEPT).total_seconds()
-            db.run("DELETE FROM tallies WHERE minute < ?", int((now.timestamp() - kept) // 60))
+            for table in ("tallies", "reader_tallies"):
+                db.run(f"DELETE FROM {table} WHERE minute < ?", int((now.timestamp() - kept) // 60))
             db.run("UPDATE cases_lock SET lifetime = ?", self._lifetime.total_seconds())
         self.add([])  # the cap may have been lowered
+
+    def _count(self, table: str, column: str, counts: Iterable[tuple[TallyKey | ReaderKey, int]]) -> None:
+        with self._database.writing() as db:
+            db.run_many(
+                f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?) ON CONFLICT (tenant, minute, {column}, outcome)"
+                f" DO UPDATE SET replies = {table}.replies + excluded.replies",
+                # In one order, so that replicas cannot deadlock.
+                [
+                    (storable(tenant), minute, storable(name), outcome, replies)
+                    for (tenant, minute, name, outcome), replies in sorted(counts)
+                ],
+            )
 
     def _fate(self, case: NewCase, live: set[int], room: int) -> Fate:
         if case.session_id is not None and case.session_id not in live:

@@ -110,4 +110,16 @@ _CERTAINTIES = (
     )""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = ((*_SESSIONS, *_CASES, *_LINKS), _CERTAINTIES)
+_READER_TALLIES = (
+    # Not rows of `tallies`, where the first release would take each new outcome for a kind of finding.
+    """CREATE TABLE reader_tallies (
+        tenant TEXT NOT NULL,
+        minute BIGINT NOT NULL,
+        stratum TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        replies BIGINT NOT NULL,
+        PRIMARY KEY (tenant, minute, stratum, outcome)
+    )""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = ((*_SESSIONS, *_CASES, *_LINKS), (*_CERTAINTIES, *_READER_TALLIES))

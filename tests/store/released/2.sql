@@ -35,6 +35,14 @@ CREATE TABLE links (
         PRIMARY KEY (tenant, name)
     );
 INSERT INTO "links" VALUES('default','7a8babb8a11671dfe03c4a5e8f77c6db','','[{"role":"user","content":"What are they now?","state_events":[{"op":"set","path":"x","value":7}]},{"role":"assistant","content":"Noted."}]',NULL,NULL,1.79819133133416318888e+09);
+CREATE TABLE reader_tallies (
+        tenant TEXT NOT NULL,
+        minute BIGINT NOT NULL,
+        stratum TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        replies BIGINT NOT NULL,
+        PRIMARY KEY (tenant, minute, stratum, outcome)
+    );
 CREATE TABLE session_entries (
         session_id BIGINT NOT NULL REFERENCES sessions ON DELETE CASCADE,
         position BIGINT NOT NULL,

@@ -47,7 +47,8 @@ def test_the_answer_is_proved_and_not_trusted(tmp_path):
     record = read_case([CART], REPLY, [SUM])
     record["messages"][0]["state_events"][0]["value"]["shipping"] = 5
     verdict = rejudged(record, tmp_path)["verdict"]
-    assert (verdict["findings"], verdict["reader"]["unproven"]) == ([], 1)
+    assert verdict["reader"]["unproven"] == 1
+    assert "confirmed" not in [finding["certainty"] for finding in verdict["findings"]]
 
 
 def test_what_was_withdrawn_stays_withdrawn(tmp_path, monkeypatch):

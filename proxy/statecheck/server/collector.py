@@ -89,8 +89,7 @@ class Collector:
             self._counts[exchange.tenant, minute, exchange.model, verdict.verdict] += 1
             for kind in {finding.kind for finding in verdict.findings} if verdict.findings else ():
                 self._counts[exchange.tenant, minute, exchange.model, kind] += 1
-        if exchange.has_reader and verdict.verdict != "unchecked":
-            stratum = stratum_of(verdict, exchange.decision.original)
+        if exchange.has_reader and (stratum := stratum_of(verdict, exchange.decision.original)):
             with self._lock:
                 self._reader_counts[ReaderKey(exchange.tenant, minute, stratum, read_outcome(verdict))] += 1
         if not verdict.findings and random.random() >= self._settings.sample:

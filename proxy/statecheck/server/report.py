@@ -107,11 +107,11 @@ class Report:
                 session_id=admitted.admission.head.id if admitted.admission else None,
                 request=admitted.request,
                 baseline=admitted.baseline,
+                has_reader=self.read_share is not None,
                 decision=decision,
                 model=model,
                 trace_id=self.span.trace_id,
                 headers=self._client.headers,
-                has_reader=self.read_share is not None,
             )
             services.collector.offer(checked)
 

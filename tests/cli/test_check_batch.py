@@ -148,7 +148,10 @@ def test_a_bad_answers_file_is_named_with_its_line(text, problem):
     ("flags", "problem"),
     [
         ((), "--reader needs"),
-        (("--reader", "", "--read", "all"), "need --reader MODEL"),
+        (("--reader", "", "--read", "all"), "--read needs --reader MODEL"),
+        (("--reader-key", "k", "--reader-requests", "o"), "--reader-key needs --reader-url"),
+        (("--reader-url", "localhost:8080"), "must be http or https"),
+        (("--reader-url", "http://127.0.0.1:99999"), "must be http or https"),
         (("--read", "5%"), "must be suspects, all, or a share"),
         (("--reader-requests", "log.jsonl"), "would be written over"),
         (("--reader-requests", "absent/out.jsonl"), "cannot be written"),

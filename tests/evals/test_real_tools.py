@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from tests.support.evals import AWKWARD, RIGHT, WRONG, each_shape, fill, refund, run, script
+from tests.support.offline import MISSED, WRONG_TOTAL, reader_server
 
 IDS = ("chk_tagged", "chk_session", "chk_tools")
 REPLIES = pytest.mark.parametrize(
@@ -78,6 +79,20 @@ def test_promptfoo(evaluate, provider, tmp_path, text, calls, reason):
     )
     assert not reason or all(reason in each["gradingResult"]["reason"] for each in results)
     assert_asked_as_at_first(provider)
+
+
+@needs("inspect")
+def test_inspect_with_the_model_reader(evaluate, provider, tmp_path):
+    script(provider, MISSED)
+    with reader_server(WRONG_TOTAL) as reader:
+        task = f"-T file=c.jsonl -T reader=r -T reader_url={reader.url} -T read=1"
+        command = f"inspect eval statecheck/cases {task} --model openai/m -M responses_api=false"
+        done = evaluate("inspect", "c.jsonl", f"{command} --log-format json --display plain")
+    assert done.returncode == 0, done.stdout + done.stderr
+    [log] = [json.loads(path.read_text()) for path in (tmp_path / "logs").glob("*_cases_*.json")]
+    assert [sample["scores"]["agrees_with_state"]["metadata"] for sample in log["samples"]] == [
+        {"verdict": "disagree"}
+    ] * 3
 
 
 @needs("inspect")

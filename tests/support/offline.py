@@ -1,10 +1,15 @@
 """Conversations for the model reader, and a reader that knows their answers."""
 
 import json
+from contextlib import contextmanager
+
+from tests.support.provider import Provider
 
 STATE = {"cart": {"total": 55, "shipping": 5}}
 RIGHT, WRONG = "Your cart total is $55.", "Your cart total is $40."
 MISSED = "Der Warenkorb kostet mit dem Versand 70 Dollar, und das ist nicht viel."
+NO_MISTAKES = '{"mistakes": []}'
+WRONG_TOTAL = '{"mistakes": [{"quote": "70", "claimed": 70, "truth": "cart.total"}]}'  # for MISSED
 _MISTAKES = {
     WRONG: {"quote": "$40", "claimed": 40, "truth": "cart.total"},
     MISSED: {"quote": "70", "claimed": 70, "truth": "cart.total + cart.shipping"},
@@ -32,6 +37,20 @@ def completion(text):
 def batch_output(request):
     response = {"status_code": 200, "body": completion(answer_to(request["body"]["messages"]))}
     return {"id": "batch_req_1", "custom_id": request["custom_id"], "response": response, "error": None}
+
+
+def body(text):
+    return json.dumps(completion(text)).encode()
+
+
+@contextmanager
+def reader_server(answer):
+    server = Provider()
+    server.answer(body(answer))
+    try:
+        yield server
+    finally:
+        server.stop()
 
 
 def read_lines(path):

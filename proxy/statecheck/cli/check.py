@@ -10,9 +10,8 @@ import click
 
 from statecheck.assembly import build_checker
 from statecheck.cli.excerpts import show_remarks, show_violation
-from statecheck.cli.reader_answers import gather_answers
+from statecheck.cli.reader_answers import ReaderRun
 from statecheck.cli.reader_options import ReaderOptions, reader_options
-from statecheck.cli.reader_summary import ReaderSummary
 from statecheck.cli.rule_options import RulesOption
 from statecheck.cli.summary import Summary
 from statecheck.cli.terminal import BadInput, plain, progress, rule_errors_as_bad_input, say
@@ -69,8 +68,8 @@ def check(
     try:
         replies = partial(_judge_file, checker, decode(file.read()), tag_secret)
         if reading:
-            answers = gather_answers(reading, replies, [Path(name)])
-            reader, summary.reader = Reader(answers.to, reading.share), ReaderSummary(answers)
+            run = ReaderRun(reading, [Path(name)])
+            reader, summary.reader = run.prepared(replies), run.summary
         for judged in replies(reader):
             summary.add(judged)
             for line in show(judged, explain):

@@ -34,9 +34,8 @@ class ReaderSummary:
             )
 
     def add(self, judged: Judged) -> None:
-        """Counts the reply towards the estimates too."""
+        """Counts the reply towards the estimates."""
         review, report = judged.review, judged.verdict.reader
-        self.count(report)
         if review is None or not judged.text.strip():
             return
         unflagged = "unreadable" if is_suspect(judged.text, review) else "rest"

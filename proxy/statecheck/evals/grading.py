@@ -1,9 +1,13 @@
 """Judging a reply, the original or a new one, against a case's state."""
 
+from copy import copy
+from dataclasses import replace
+
 from statecheck.assembly import build_checker
 from statecheck.evals.case import Case, JsonObject
 from statecheck.evals.rejudge import reproved
 from statecheck.judge.verdict import Verdict
+from statecheck.offline.reader import Reader
 from statecheck.rulefiles import load_rules
 from statecheck.ruleset.rules import Rules
 from statecheck.state.values import dumps
@@ -21,10 +25,16 @@ class MissingRules(ValueError):
 
 
 class Grader:
-    def __init__(self, rules_name: str | None) -> None:
+    def __init__(self, rules_name: str | None, reader: Reader | None = None) -> None:
         """Raises RulesError."""
+        self._reader = reader
         self._has_rules = rules_name is not None
         self._checker = build_checker(Rules() if rules_name is None else load_rules(rules_name))
+
+    def with_reader(self, reader: Reader) -> "Grader":
+        grader = copy(self)
+        grader._reader = reader
+        return grader
 
     def require_rules(self, case: Case) -> None:
         if not self._has_rules and case.get("rules_revision") not in (None, self._checker.rules.revision):
@@ -41,12 +51,20 @@ class Grader:
         if reply is not None and not any(answer.values()):
             return self._checker.unchecked(case["id"], "the reply is empty")
         # An id that starts like a check's has its last reply judged, and no other.
-        line = {**case, "id": "chk_", "messages": [*history, {"role": "assistant", **answer}]}
+        line = {**case, "id": f"chk_{case['id']}", "messages": [*history, {"role": "assistant", **answer}]}
         try:
             [transcript] = read_transcripts(dumps(line), self._checker.rules)
         except UnreadableFile as error:
             return self._checker.unchecked(case["id"], error.problem)
-        return reproved(case, next(judge_transcript(self._checker, transcript)))
+        judged = next(judge_transcript(self._checker, transcript))
+        verdict = self._reader.rejudge(judged).verdict if self._reader else judged.verdict
+        if verdict.reader is None:
+            return reproved(case, judged)
+        if verdict.reader.failure and not verdict.findings:  # or a broken reader would pass every reply
+            return replace(
+                verdict, verdict="unchecked", reason=f"the model reader failed: {verdict.reader.failure}"
+            )
+        return verdict
 
 
 def passes(verdict: Verdict) -> bool:

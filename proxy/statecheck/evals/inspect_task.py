@@ -2,6 +2,7 @@
 
 import os
 
+from anyio import to_thread
 from inspect_ai import Task, task
 from inspect_ai.dataset import json_dataset
 from inspect_ai.model import GenerateConfig, ResponseSchema, get_model
@@ -10,14 +11,25 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo, ToolParams
 
 from statecheck.evals.case import JsonObject
+from statecheck.evals.grader_reader import reader_from_environment
 from statecheck.evals.grading import RULES_VARIABLE, Grader, explanation, passes
 from statecheck.state.values import loads
 
 
 @task
-def cases(file: str, rules: str | None = None) -> Task:
-    """Ask for each reply in `file` again, and judge it with `rules`: a file or a pack."""
-    return Task(dataset=json_dataset(file), solver=reply_once(), scorer=agrees_with_state(rules))
+def cases(
+    file: str,
+    rules: str | None = None,
+    reader: str | None = None,
+    reader_url: str | None = None,
+    read: str | float | None = None,
+) -> Task:
+    """Ask for each reply in `file` again, and judge it with `rules`: a file or a pack.
+
+    The model reader's key is no argument, since Inspect writes a task's arguments to its log.
+    """
+    judge = agrees_with_state(rules, reader, reader_url, read)
+    return Task(dataset=json_dataset(file), solver=reply_once(), scorer=judge)
 
 
 @solver
@@ -35,8 +47,14 @@ def reply_once() -> Solver:
 
 
 @scorer(metrics=[accuracy(), stderr()])
-def agrees_with_state(rules: str | None = None) -> Scorer:
-    grader = Grader(rules or os.environ.get(RULES_VARIABLE) or None)
+def agrees_with_state(
+    rules: str | None = None,
+    reader: str | None = None,
+    reader_url: str | None = None,
+    read: str | float | None = None,
+) -> Scorer:
+    model_reader = reader_from_environment(reader, reader_url, read)
+    grader = Grader(rules or os.environ.get(RULES_VARIABLE) or None, model_reader)
 
     async def score(state: TaskState, target: Target) -> Score:
         message = state.output.message
@@ -44,7 +62,8 @@ def agrees_with_state(rules: str | None = None) -> Scorer:
             {"id": call.id, "function": {"name": call.function, "arguments": call.arguments}}
             for call in message.tool_calls or ()
         ]
-        verdict = grader.grade(loads(state.metadata["case"]), {"content": message.text, "tool_calls": calls})
+        reply = {"content": message.text, "tool_calls": calls}
+        verdict = await to_thread.run_sync(grader.grade, loads(state.metadata["case"]), reply)
         return Score(
             value=CORRECT if passes(verdict) else INCORRECT,
             answer=message.text,

@@ -62,7 +62,8 @@ async def run_trial(
             except ProviderError as error:
                 report(Sample(case, number, error=str(error)))
             else:
-                report(Sample(case, number, reply, grader.grade(case, reply)))
+                verdict = await asyncio.to_thread(grader.grade, case, reply)  # it may wait for a model
+                report(Sample(case, number, reply, verdict))
 
     limits = httpx.Limits(max_connections=concurrency, max_keepalive_connections=concurrency)
     try:

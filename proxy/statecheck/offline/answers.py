@@ -45,6 +45,9 @@ class Answers:
     def has(self, custom_id: str) -> bool:
         return _is_usable(self._by_id.get(custom_id))
 
+    def was_tried(self, custom_id: str) -> bool:
+        return custom_id in self._by_id
+
     def to(self, question: Question) -> Answer:
         self._used.add(custom_id := question_id(self._model, question))
         return self._by_id.get(custom_id, Failure("there is no answer to its question"))

@@ -47,6 +47,12 @@ class Questions:
             custom_id, prompt = json.loads(line)
             yield custom_id, Question(prompt)
 
+    def untried_first(self) -> Iterator[tuple[str, Question]]:
+        """Or questions that always fail would stop each later run before it reached the rest."""
+        tried = set(filter(self._answers.was_tried, self._ids))
+        yield from (item for item in self if item[0] not in tried)
+        yield from (item for item in self if item[0] in tried)
+
 
 def write_requests(questions: Questions, path: Path) -> list[Path]:
     """Writes OUT.jsonl, and OUT.2.jsonl and so on where one batch cannot hold them all."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
@@ -9,8 +11,10 @@ from click.core import ParameterSource
 
 from statecheck.cli.cases.against_rules import against_rules
 from statecheck.cli.cases.selection import Selection, selecting, stored_cases
+from statecheck.cli.reader_answers import ReaderRun
+from statecheck.cli.reader_options import ReaderOptions, reader_options
 from statecheck.cli.rule_options import RulesOption
-from statecheck.cli.terminal import BadInput, rule_errors_as_bad_input
+from statecheck.cli.terminal import BadInput, rule_errors_as_bad_input, say
 from statecheck.evals.case import askable
 from statecheck.evals.casefile import read_cases
 from statecheck.evals.grading import RULES_VARIABLE, Grader, MissingRules
@@ -61,8 +65,15 @@ def _number(flag: str, default: float, kind: click.IntRange | click.FloatRange, 
         ),
     ]
 )
+@reader_options
 def replay(
-    file: BinaryIO | None, store: str, rules: str | None, max_failure_rate: float, as_json: bool, **flags: Any
+    file: BinaryIO | None,
+    store: str,
+    rules: str | None,
+    max_failure_rate: float,
+    as_json: bool,
+    reading: ReaderOptions | None,
+    **flags: Any,
 ) -> None:
     """Judge cases again, with edited rules or with new replies.
 
@@ -80,8 +91,14 @@ def replay(
         _refuse(_NEED_STORE, "does not apply to a file")
     with rule_errors_as_bad_input():
         grader = Grader(rules)
+    run = reading and ReaderRun(reading, [Path(getattr(file, "name", "<stdin>"))])
     try:
         with _selected(file, store, CaseFilter(**flags)) as selection:
+            if run and upstream is not None:
+                grader = grader.with_reader(run.on_demand())
+            elif run and selection.total:
+                selection = replace(selection, cases=list(selection.cases))  # they are judged twice
+                grader = _prepared(grader, run, selection)
             if upstream is None:
                 score = against_rules(selection, grader, as_json)
             else:
@@ -92,7 +109,14 @@ def replay(
                 score = against_model(selection, grader, candidate, samples, concurrency, as_json)
     except MissingRules as error:
         raise BadInput(f"{error}, or give --rules") from error
+    for line in run.summary.lines() if run else ():
+        say(line, err=as_json)
     raise SystemExit(score.exit_status(max_failure_rate))
+
+
+def _prepared(grader: Grader, run: ReaderRun, selection: Selection) -> Grader:
+    reader = run.prepared(lambda noting: map(grader.with_reader(noting).grade, selection.cases))
+    return grader.with_reader(reader)
 
 
 def _refuse(names: Iterable[str], problem: str) -> None:

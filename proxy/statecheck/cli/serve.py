@@ -22,6 +22,9 @@ _NAMED_METAVARS = {
     "public_url": "URL",
     "workspace": "FOLDER",
     "arbiter_url": "URL",
+    "reader": "MODEL",
+    "reader_url": "URL",
+    "read": "suspects|all|SHARE",
 }
 
 

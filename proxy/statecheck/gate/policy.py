@@ -12,3 +12,4 @@ class Policy:
     expose_findings: bool = False
     block_style: BlockStyle = "notice"
     max_held_bytes: int = 64 * 1024 * 1024
+    read_share: float | None = None  # what the model reader reads besides suspects; None without one

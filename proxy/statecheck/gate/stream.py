@@ -5,7 +5,7 @@ from collections import deque
 from statecheck.gate.text import UPSTREAM_ERROR, Decision, Gate
 from statecheck.state.errors import LimitExceeded
 from statecheck.wire.api import Kind, Piece, Problem, StreamAdapter
-from statecheck.wire.reply import Failure
+from statecheck.wire.reply import Failure, Reply
 from statecheck.wire.sse import Frame, Framer
 
 DISCONNECTED = Failure("client_disconnected", "the client left before the reply was complete")
@@ -35,6 +35,7 @@ class StreamGate:
         self._held_bytes = 0
         self._overflowed = False
         self._after_end: list[Frame] | None = None
+        self._tail: tuple[bytes, bool] | None = None  # what `drain` released, and whether it met half a frame
 
     @property
     def ended(self) -> bool:
@@ -61,12 +62,14 @@ class StreamGate:
         out = self._settle(None)
         return b"" if self.transparent else out
 
-    def finish(self, problem: Problem | None = None) -> bytes:
-        """The provider's stream is over; `problem` says so if it broke."""
-        if self.decision is not None:
-            return b""
-        if self.ended:
-            return self.settle()
+    def reply(self) -> Reply:
+        """It is complete once it has `ended`, or after `drain`."""
+        return self._adapter.reply()
+
+    def drain(self, problem: Problem | None = None) -> None:
+        """The first half of `finish`, for a caller that needs the whole `reply` before the verdict."""
+        if self.decision is not None or self.ended or self._tail is not None:
+            return
         out, unfinished = b"", self._framer.finish()
         for frame in unfinished:
             if problem and not frame.field(b"data"):
@@ -76,7 +79,16 @@ class StreamGate:
             except ValueError:
                 # Half an event cannot be checked, so it goes no further than it already has.
                 problem = problem or (None if self.transparent else CUT_SHORT)
-        self.problem = problem
+        self.problem, self._tail = problem, (out, bool(unfinished))
+
+    def finish(self, problem: Problem | None = None) -> bytes:
+        """The provider's stream is over; `problem` says so if it broke."""
+        if self.decision is not None:
+            return b""
+        self.drain(problem)
+        if self._tail is None:
+            return self.settle()
+        (out, unfinished), problem = self._tail, self.problem
         out += self._settle(None if self.ended else problem)
         if self.transparent:
             out = self._adapter.rewrite((), self._decided.changes, problem) if problem else b""

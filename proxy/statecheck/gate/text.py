@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from statecheck.gate.cutoff import before_cutoff
+from statecheck.gate.draft import Draft
 from statecheck.gate.policy import Policy
 from statecheck.gate.prefill import past_prefill
 from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
+from statecheck.judge.confirming import is_suspect
 from statecheck.judge.later_writes import LaterWrites
 from statecheck.judge.reading import Reading
 from statecheck.judge.verdict import Review, Verdict
+from statecheck.reader.sampling import is_sampled
 from statecheck.state.errors import LimitExceeded
 from statecheck.state.values import dumps
 from statecheck.wire.reply import Changes, Choice, Edit, Failure, Reply, Splice
@@ -18,6 +21,7 @@ from statecheck.wire.reply import Changes, Choice, Edit, Failure, Reply, Splice
 CRASHED = Failure("check_failed", "the check failed; the proxy's log says where")
 UPSTREAM_ERROR = Failure("upstream_error", "the provider gave an error in place of a reply")
 _HISTORY_UNKNOWN = "history_unknown"
+_NOT_READ = "the reply had to be settled before it was read"
 _EMPTY = Failure("empty_reply", "the provider's reply has no choices")
 
 
@@ -50,6 +54,7 @@ class Gate:
     """One reply, over all its choices: `feed` it text, ask what it `allows`, then `finish`.
 
     Given a Failure in place of a Baseline, it reads nothing and applies the failure policy.
+    The shell has the `unread` drafts read before `finish` or, if it only flags, after it, and finishes again.
     """
 
     def __init__(
@@ -75,6 +80,9 @@ class Gate:
         self._readings: dict[int, Reading] = {}
         self._fed: dict[int, int] = {}
         self._cleared: dict[int, int] = {}
+        self._drafts: dict[int, Draft] = {}
+        self._has_reader = policy.read_share is not None
+        self._is_sampled = policy.read_share is not None and is_sampled(check_id, policy.read_share)
 
     def after(self, decision: Decision) -> "Gate":
         """A gate for the next attempt."""
@@ -87,6 +95,7 @@ class Gate:
             prefill=self._prefill,
         )
         gate._earlier = decision.attempts
+        gate._is_sampled = self._has_reader  # it may repeat a mistake that only the model reader sees
         return gate
 
     @property
@@ -98,13 +107,14 @@ class Gate:
         if isinstance(self.baseline, Failure) or not text:
             return
         try:
-            cleared = self._reading(self.baseline, choice).feed(text)
+            reading = self._reading(self.baseline, choice)
+            reading.feed(text)
         except Exception as error:
             self._stop(error)
             return
         self._fed[choice] = self._fed.get(choice, 0) + len(text)
-        if not (self.policy.hold_whole or self.checker.retrying):
-            self._cleared[choice] = max(cleared - len(self._prefill), 0)
+        if not (self.policy.hold_whole or self.checker.retrying or self._is_sampled):
+            self._cleared[choice] = max(reading.unsuspected - len(self._prefill), 0)
 
     def allows(self, choice: int, length: int) -> bool:
         """Whether the first `length` code points of a choice may leave now."""
@@ -115,6 +125,22 @@ class Gate:
         if not isinstance(self.baseline, Failure):
             self.baseline = failure
         self._readings.clear()
+
+    @property
+    def awaits_reader(self) -> bool:
+        """Whether `finish` has given a decision that the model reader may yet change."""
+        return not isinstance(self.baseline, Failure) and any(d.awaits_reader for d in self._drafts.values())
+
+    def unread(self, reply: Reply) -> list[Draft]:
+        """The choices of a complete reply that the model reader has yet to read."""
+        if not self._has_reader or isinstance(self.baseline, Failure):
+            return []
+        try:
+            drafts = [self._draft(self.baseline, choice) for choice in reply.choices]
+        except Exception as error:
+            self._stop(error)
+            return []
+        return [draft for draft in drafts if draft.awaits_reader]
 
     def finish(self, reply: Reply) -> Decision:
         """`reply` has the whole text of each choice, of which any beginning may have been fed."""
@@ -142,8 +168,8 @@ class Gate:
         gap = reply.unread or (None if reply.choices else _EMPTY)
         if gap and (not verdict.findings or (self._blocks_on(gap) and verdict.action != "block")):
             return self._unchecked(reply, gap)
-        if verdict.verdict == "no_claims" and verdict.reason:
-            return self._unchecked(reply, Failure(_HISTORY_UNKNOWN, verdict.reason))
+        if verdict.verdict == "no_claims" and self.baseline.caveat:
+            return self._unchecked(reply, Failure(_HISTORY_UNKNOWN, self.baseline.caveat))
         attempts = (
             (*self._earlier, Attempt(reply, verdict)) if self._earlier or verdict.action == "retry" else ()
         )
@@ -162,24 +188,37 @@ class Gate:
 
     def _reading(self, baseline: Baseline, choice: int) -> Reading:
         if choice not in self._readings:
-            self._readings[choice] = baseline.reading(choice=choice, structured=self._structured)
+            self._readings[choice] = baseline.reading(
+                choice, self._structured, wary=self._has_reader and self.enforcing
+            )
             if self._prefill:
                 self._readings[choice].feed(self._prefill)
         return self._readings[choice]
 
-    def _review(self, baseline: Baseline, choice: Choice) -> Review:
+    def _draft(self, baseline: Baseline, choice: Choice) -> Draft:
+        if choice.index in self._drafts:
+            return self._drafts[choice.index]
         reading = self._reading(baseline, choice.index)
-        streamed = choice.index in self._cleared
         if rest := choice.text[self._fed.get(choice.index, 0) :]:
             reading.feed(rest)
-        review = reading.finish(choice.tool_calls)
+        draft = Draft(baseline, choice, self._prefill + choice.text, reading.finish(choice.tool_calls))
+        if choice.index in self._cleared:
+            self._cleared[choice.index] = max(reading.unsuspected - len(self._prefill), 0)
+        if self._has_reader and reading.has_subject and choice.text.strip():
+            own = past_prefill(draft.review, len(self._prefill))
+            draft.is_wanted = self._is_sampled or is_suspect(choice.text, own)
+        self._drafts[choice.index] = draft
+        del self._readings[choice.index]  # a reply may wait long for the model reader
+        return draft
+
+    def _review(self, baseline: Baseline, choice: Choice) -> Review:
+        draft = self._draft(baseline, choice)
+        if self.enforcing:
+            draft.fail(_NOT_READ)
+        review = draft.review
         if isinstance(self.later_writes, LaterWrites):
-            review = self.later_writes.spare(
-                review, self._prefill + choice.text, choice.tool_calls, self._structured
-            )
+            review = self.later_writes.spare(review, draft.text, choice.tool_calls, self._structured)
         review = before_cutoff(past_prefill(review, len(self._prefill)), choice)
-        if streamed:
-            self._cleared[choice.index] = max(reading.cleared - len(self._prefill), 0)
         if choice.signed and review.action == "correct":
             findings = (replace(f, action="block") if f.action == "correct" else f for f in review.findings)
             return replace(review, findings=tuple(findings))

@@ -104,9 +104,9 @@ class Baseline:
     def is_enforced(self, finding: Finding) -> bool:
         return self._modes.is_enforced(finding)
 
-    def reading(self, choice: int = 0, structured: bool = False) -> Reading:
-        """For a reply that arrives in pieces."""
-        return Reading(self._context.with_results, self._modes, choice, structured)
+    def reading(self, choice: int = 0, structured: bool = False, wary: bool = False) -> Reading:
+        """For a reply that arrives in pieces. A `wary` one also notes where the first suspect begins."""
+        return Reading(self._context.with_results, self._modes, choice, structured, wary)
 
     def review(
         self, text: str, tool_calls: Sequence[ToolCall] = (), choice: int = 0, structured: bool = False

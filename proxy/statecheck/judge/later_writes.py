@@ -23,7 +23,10 @@ class LaterWrites:
         """
         if not review.findings:
             return review
-        recurring = set(map(_identity, self._later.review(text, calls, structured=structured).findings))
+        again = self._later.review(text, calls, structured=structured)
+        for _, answer in review.reader.answers if review.reader else ():
+            again = self._later.confirm(text, again, answer, calls)
+        recurring = set(map(_identity, again.findings))
         standing = [f for f in review.findings if _identity(f) in recurring and not self._overwrites(f)]
         withdrawn = sum(f.kind != "invariant" and f not in standing for f in review.findings)
         return replace(

@@ -32,6 +32,7 @@ class Pipeline:
         self.proposer = Proposer(context, model.fit)
         self.candidates: list[Candidate] = []
         self.holds = False  # whether anything so far may end as a finding that is enforced
+        self.suspects = False  # or as any finding at all
         self._wrong_or_unknown = 0
 
     def add(self, unit: Unit) -> None:
@@ -42,8 +43,9 @@ class Pipeline:
         for candidate in latest:
             self._score(candidate)
         if not self.holds:
-            found = (self._finding(candidate) for candidate in latest if self._is_flagged(candidate))
+            found = [self._finding(candidate) for candidate in latest if self._is_flagged(candidate)]
             self.holds = any(map(self._modes.is_enforced, found)) or self._may_break_invariant(latest)
+            self.suspects = self.suspects or self.holds or bool(found)
 
     def settle(self, released: int, calls: Sequence[ToolCall]) -> Review:
         """The findings that stand, in the order of the text, each with its action."""

@@ -15,6 +15,7 @@ from statecheck.scoring.model import shipped
 from statecheck.state.conversation import ToolCall
 from statecheck.state.errors import LimitExceeded
 from statecheck.text.intake import Intake
+from statecheck.text.language import is_foreign
 from statecheck.text.layout import Unit
 
 MAX_REPLY_LENGTH = 2_000_000
@@ -23,7 +24,9 @@ MAX_REPLY_LENGTH = 2_000_000
 class Reading:
     """However the text is split, the findings and the final `cleared` are the same."""
 
-    def __init__(self, context: Context, modes: Modes, choice: int, structured: bool) -> None:
+    def __init__(
+        self, context: Context, modes: Modes, choice: int, structured: bool, wary: bool = False
+    ) -> None:
         self._context, self._modes, self._choice, self._structured = context, modes, choice, structured
         self._intake = Intake(structured)
         self._pipeline: Pipeline | None = None
@@ -31,6 +34,13 @@ class Reading:
         self._length = 0
         self._awaits_more = False  # so that no "Done!" is left standing before a notice
         self.cleared = 0
+        self._wary, self._is_suspect = wary, False
+        self.unsuspected = 0  # as `cleared`; if `wary`, it stops at the first sentence for the model reader
+
+    @property
+    def has_subject(self) -> bool:
+        """Whether there was text, and anything to judge it against."""
+        return self._pipeline is not None
 
     def feed(self, text: str) -> int:
         """Take the next piece, and return how many code points of the reply agree so far."""
@@ -92,6 +102,8 @@ class Reading:
                 self._awaits_more = is_bare_verdict(units[-1].text)
             if self._pipeline is None or not (self._pipeline.holds or self._awaits_more):
                 self.cleared = max(self.cleared, consumed)
+                if not self._is_suspect:
+                    self.unsuspected = self.cleared
 
     def _add(self, unit: Unit) -> None:
         # With no state, no actions to report and no extension, nothing in the text can be judged.
@@ -106,3 +118,5 @@ class Reading:
         ):
             self._pipeline = self._pipeline or Pipeline(self._context, self._modes, shipped())
             self._pipeline.add(unit)
+            if self._wary and not self._is_suspect:
+                self._is_suspect = self._pipeline.suspects or is_foreign(unit.text)

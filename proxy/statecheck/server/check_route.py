@@ -9,7 +9,6 @@ from litestar import Response, Router, post
 
 from statecheck.api import new_check_id
 from statecheck.assembly import build_checker
-from statecheck.gate.policy import Policy
 from statecheck.gate.text import Decision, Gate
 from statecheck.judge.baseline import Baseline
 from statecheck.judge.checker import Checker
@@ -65,12 +64,20 @@ def check_route(services: Services) -> Router:
         work = (
             len(body) + baseline.size + REPLY_WEIGHT * sum(len(choice.text) for choice in asked.reply.choices)
         )
-        decision, answer = await compute(work, lambda: _judge(checker, baseline, asked, services.policy))
-
         admitted = Admitted(tenant, asked.request, baseline, session=session, admission=admission)
-        admitted.seconds = time.perf_counter() - started
         client = Client(request.scope, request.receive, request.send)
-        report = Report(services, client, admitted, decision.verdict.check_id)
+        report = Report(services, client, admitted, new_check_id())
+        # This request has no credential for the upstream.
+        reader = services.reader if services.settings.reader_url else None
+        report.read_share = report.read_share if reader else None
+        policy = replace(services.policy, expose_findings=False, read_share=report.read_share)
+        gate = Gate(checker, baseline, report.check_id, policy)
+        if reader and (drafts := await compute(work, lambda: gate.unread(asked.reply))):
+            asked_at = time.perf_counter()
+            await reader.read(drafts, client, report.span, len(body))
+            started += time.perf_counter() - asked_at  # which has a metric of its own
+        decision, answer = await compute(work, lambda: _judge(gate, baseline, asked))
+        report.check_seconds = time.perf_counter() - started
         report.publish(decision)
         report.span.end()
         response = json_response(answer)
@@ -97,10 +104,8 @@ async def _preview(
     return admission
 
 
-def _judge(checker: Checker, baseline: Baseline, asked: Asked, policy: Policy) -> tuple[Decision, Json]:
-    decision = Gate(checker, baseline, new_check_id(), replace(policy, expose_findings=False)).finish(
-        asked.reply
-    )
+def _judge(gate: Gate, baseline: Baseline, asked: Asked) -> tuple[Decision, Json]:
+    decision = gate.finish(asked.reply)
     if decision.attempts:  # the retry is the caller's to make
         decision = replace(decision, verdict=decision.attempts[0].verdict, attempts=())
     verdict, first = decision.verdict, asked.reply.choices[0]

@@ -19,8 +19,16 @@ class RecentChecks:
         self._max_bytes = max_bytes
         self._bytes = 0
         self._kept: OrderedDict[str, _Kept] = OrderedDict()
+        self._expected: dict[str, SessionKey | None] = {}  # None once the session is forgotten
+
+    def expect(self, check_id: str, session: SessionKey | None) -> None:
+        """A verdict that comes late must not outlive its session."""
+        if session:
+            self._expected[check_id] = session
 
     def add(self, tenant: str, session: str | None, verdict: Verdict) -> None:
+        if verdict.check_id in self._expected and self._expected.pop(verdict.check_id) is None:
+            return
         kept = self._kept[verdict.check_id] = _Kept(tenant, session, verdict.to_json())
         self._bytes += len(kept.json)
         while len(self._kept) > self._max_count or self._bytes > self._max_bytes:
@@ -31,5 +39,6 @@ class RecentChecks:
         return kept.json if kept and kept.tenant == tenant else None
 
     def forget(self, session: SessionKey) -> None:
+        self._expected |= {check_id: None for check_id, key in self._expected.items() if key == session}
         for check_id in [check_id for check_id, kept in self._kept.items() if kept[:2] == session]:
             self._bytes -= len(self._kept.pop(check_id).json)

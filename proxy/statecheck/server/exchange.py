@@ -65,7 +65,7 @@ class _Exchange:
                 await self._client.refuse(self._api, error.problem)
         finally:
             del self._ask  # it refers back to this exchange, which would then wait for the garbage collector
-            self._report.close()
+            self._judge.close()
 
     @asynccontextmanager
     async def _asking(self) -> AsyncIterator[Ask]:

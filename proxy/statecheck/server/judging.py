@@ -15,7 +15,7 @@ from statecheck.server.report import Report
 from statecheck.server.services import Services
 from statecheck.state.errors import LimitExceeded, MalformedEvent
 from statecheck.store.database import StoreError
-from statecheck.wire.reply import Failure
+from statecheck.wire.reply import Failure, Reply
 
 T = TypeVar("T")
 
@@ -35,6 +35,8 @@ class Judge:
             prefill=admitted.request.prefill,
         )
         self._store, self._admitted = services.store, admitted
+        self._reader = services.reader
+        self._provisional: Decision | None = None  # that of a reply which is read after it has gone
         self._readying: asyncio.Future[None] | None = None
         self._is_ready = False
         self._folding = asyncio.Lock()
@@ -82,10 +84,48 @@ class Judge:
     async def conclude(self, decision: Decision | None) -> None:
         """Before the client has the end of the reply, so that its next request finds everything in place."""
         admitted = self._admitted
-        if decision and self.report.decided(decision) and admitted.thread:
+        if decision is None:
+            return
+        is_final = not self.gate.awaits_reader
+        if not self.report.decided(decision, is_final=is_final):
+            return
+        if not is_final:
+            self._provisional = decision
+        if admitted.thread:
             if isinstance(admitted.baseline, Failure) and admitted.baseline.code in _BAD_EVENTS:
                 admitted.thread.own = None
             await admitted.thread.keep(decision.reply, admitted.session.name if admitted.session else None)
+
+    async def consult(self, gate: Gate, size: int, whole_reply: Callable[[], Reply]) -> None:
+        """Wait for the model reader, where its answer can still change what the client is sent."""
+        if not (self._reader and gate.enforcing):
+            return
+        reply = await self.run(size, whole_reply)
+        try:
+            if drafts := await self.run(size, gate.unread, reply):
+                await self._reader.read(drafts, self.report.client, self.report.span, self._admitted.size)
+        except asyncio.CancelledError:  # the client has left, but the built-in findings stand
+            self.report.decided(gate.finish(reply))
+            raise
+
+    def close(self) -> None:
+        """The exchange is over. A reply that was only to be flagged is read now."""
+        self.report.close()
+        if not (self._reader and self._provisional):
+            return
+        reader, report, reply, size = self._reader, self.report, self._provisional.reply, self._admitted.size
+        drafts = self.gate.unread(reply)
+
+        def finish(reason: str) -> None:
+            for draft in drafts:
+                draft.fail(reason)
+            report.publish_late(self.gate.finish(reply))
+
+        reader.queue.add(
+            size + sum(len(draft.text) for draft in drafts),
+            lambda: reader.read(drafts, report.client, report.span, size, patient=True),
+            finish,
+        )
 
     async def catch_up(self, gate: Gate) -> None:
         """Learn what was written to the session while the model answered."""

@@ -31,6 +31,7 @@ class Finding(BaseModel):
     rule: str | None
     evidence: Evidence | None
     explanation: str
+    expression: str | None = Field(default=None, description="What proved the model reader's finding.")
 
 
 class Violation(BaseModel):
@@ -39,11 +40,20 @@ class Violation(BaseModel):
     explanation: str
 
 
+class Reader(BaseModel):
+    status: Literal["read", "failed"]
+    reason: str | None = Field(description="Why it failed, which leaves the built-in findings standing.")
+    confirmed: int
+    withdrawn: int
+    added: int
+    unproven: int
+
+
 class Verdict(BaseModel):
     version: int = Field(alias="schema")
     check_id: str
     verdict: Outcome
-    reason: str | None = Field(description="Why the reply is unchecked.")
+    reason: str | None = Field(description="Why the reply is unchecked, or only partly checked.")
     action: Action
     claims: int = Field(description="How many statements could be judged.")
     abstained: int
@@ -51,6 +61,7 @@ class Verdict(BaseModel):
     state_version: int
     state_violations: list[Violation] = Field(description="Invariants that the app's own events broke.")
     findings: list[Finding]
+    reader: Reader | None = Field(default=None, description="Only where the model reader was asked.")
 
 
 class Check(Verdict):

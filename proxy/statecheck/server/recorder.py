@@ -31,6 +31,7 @@ def own_secrets(settings: Settings) -> list[str]:
     keys = listed_keys(settings.keys.get_secret_value()) if settings.keys else []
     keys += [settings.upstream_key.get_secret_value()] if settings.upstream_key else []
     keys += [settings.arbiter_key.get_secret_value()] if settings.arbiter_key else []
+    keys += [settings.reader_key.get_secret_value()] if settings.reader_key else []
     tag_secret = [settings.tag_secret.get_secret_value()] if settings.tag_secret else []
     return [key for key in keys if len(key) >= _MIN_CREDENTIAL] + tag_secret
 

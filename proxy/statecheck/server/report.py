@@ -28,17 +28,19 @@ class Report:
         self.span = services.tracing.start_chat(admitted.request.model, client.headers)
         self.check_id = check_id
         # How much the model reader reads of the replies that are not suspects; None without a reader.
-        self.read_share: float | None = None
+        self.read_share: float | None = services.policy.read_share
         self._services = services
-        self._client = client
+        self.client = client
         self._admitted = admitted
         self._ids = {"check_id": check_id, "trace_id": self.span.trace_id}
         self._started = time.perf_counter()
         self.check_seconds = admitted.seconds
         self._decided = False
         self._failed = False
+        self._is_provisional = False
+        self._closed_at: int | None = None
 
-    def decided(self, decision: Decision | None) -> bool:
+    def decided(self, decision: Decision | None, *, is_final: bool = True) -> bool:
         """Only the first decision counts, so callers need not track whether they have reported it."""
         if decision is None or self._decided:
             return False
@@ -46,11 +48,19 @@ class Report:
         recorder = self._services.recorder
         if recorder and self._admitted.recordable and decision.failure != DISCONNECTED:
             recorder.add(
-                decision.verdict.check_id, self._admitted.request, decision.original, self._client.headers
+                decision.verdict.check_id, self._admitted.request, decision.original, self.client.headers
             )
-        if self._services.checking:
+        if not is_final:
+            self._is_provisional = True
+            self._services.checks.expect(self.check_id, self._admitted.session)
+        elif self._services.checking:
             self.publish(decision)
         return True
+
+    def publish_late(self, decision: Decision) -> None:
+        """The final decision, after `close`, where the first was not."""
+        self.publish(decision)
+        self.span.end(self._closed_at)
 
     def publish(self, decision: Decision) -> None:
         services, request, baseline = self._services, self._admitted.request, self._admitted.baseline
@@ -83,6 +93,7 @@ class Report:
             "certainty": highest(finding.certainty for finding in verdict.findings),
             "enforced": enforced if verdict.findings else None,
             "reason": code,
+            "reader": verdict.reader and verdict.reader.to_dict(),
             "claims": verdict.claims,
             # Not paths: their keys are often the app's data.
             "findings": [
@@ -111,7 +122,7 @@ class Report:
                 decision=decision,
                 model=model,
                 trace_id=self.span.trace_id,
-                headers=self._client.headers,
+                headers=self.client.headers,
             )
             services.collector.offer(checked)
 
@@ -146,4 +157,7 @@ class Report:
         self._services.metrics.upstream_seconds.observe(
             time.perf_counter() - self._started, self.span.exemplar
         )
-        self.span.end()
+        if self._is_provisional:
+            self._closed_at = time.time_ns()
+        else:
+            self.span.end()

@@ -106,9 +106,13 @@ class Retrier:
     async def _judge(self, held: Held, gate: Gate) -> Outcome:
         await self.judge.catch_up(gate)
         if not held.streamed:
+            await self.judge.consult(gate, len(held.body), lambda: self.api.read_reply(held.body))
             return await self.judge.run(len(held.body), judge_whole, gate, self.api, held.body)
         stream = StreamGate(gate, self.api.follow_stream())
-        sent = await self.judge.run(len(held.body) // 8, _replay, stream, held)
+        size = len(held.body) // 8
+        sent = await self.judge.run(size, _replay, stream, held)
+        await self.judge.consult(gate, size, stream.reply)
+        sent += await self.judge.run(size, stream.finish, held.problem)
         if stream.problem:
             self.judge.report.upstream_failed(stream.problem.code)
         assert stream.decision is not None
@@ -116,5 +120,6 @@ class Retrier:
 
 
 def _replay(stream: StreamGate, held: Held) -> bytes:
-    sent = stream.feed(held.body) + stream.finish(held.problem)
-    return held.body + sent if stream.transparent else sent
+    sent = stream.feed(held.body)
+    stream.drain(held.problem)
+    return held.body if stream.transparent else sent

@@ -7,11 +7,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from statecheck.gate.policy import Policy
+from statecheck.reader.sampling import read_share
 from statecheck.server.arbiter import Arbiter
 from statecheck.server.bodies import Refused
 from statecheck.server.checks import RecentChecks
 from statecheck.server.collector import Collector
 from statecheck.server.identity import Door
+from statecheck.server.reader.service import ModelReader
 from statecheck.server.recorder import Recorder, own_secrets
 from statecheck.server.reload import LiveRules
 from statecheck.server.settings import Settings
@@ -39,6 +41,7 @@ class Services:
             expose_findings=settings.expose_findings,
             block_style=settings.block_style,
             max_held_bytes=settings.max_held_bytes,
+            read_share=read_share(settings.read) if settings.reader and self.checking else None,
         )
         self.own_secrets = own_secrets(settings)
         self.metrics = Metrics()
@@ -60,6 +63,9 @@ class Services:
         self._is_worker = link is not None
         self.tracing = Tracing(settings.upstream)
         self.upstream = Upstream(settings.upstream, settings.upstream_timeout, settings.upstream_ca)
+        self.reader: ModelReader | None = None
+        if self.policy.read_share is not None:
+            self.reader = ModelReader(settings, self.door, self.upstream, self.metrics, self.tracing)
 
     def let_unchecked(self, what: str) -> None:
         """Raises Refused where a model's text must not leave without a check."""
@@ -83,6 +89,8 @@ class Services:
         finally:
             for task in tasks:
                 task.cancel()
+            if self.reader:  # first, since its last verdicts have yet to be stored
+                await self.reader.close()
             await self.upstream.close()
             if self.arbiter:
                 await self.arbiter.close()

@@ -12,6 +12,8 @@ from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_va
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from statecheck.access import Keys, is_loopback
+from statecheck.reader.question import DEFAULT_TOKENS
+from statecheck.reader.sampling import read_share
 from statecheck.store.urls import DEFAULT_STORE
 
 _MIB = 1024 * 1024
@@ -107,6 +109,28 @@ class Settings(BaseSettings):
     hold_whole: bool = Field(
         default=False, description="When enforcing, hold a whole stream until its verdict is final."
     )
+    reader: str | None = Field(
+        default=None, description="A model that reads replies for mistakes, which code then proves."
+    )
+    reader_url: str | None = Field(
+        default=None,
+        description="Its Chat Completions base URL. Without one, the upstream is called as the caller.",
+    )
+    reader_key: SecretStr | None = Field(default=None, description="The credential for --reader-url.")
+    read: str = Field(
+        default="suspects", description="What it reads: suspects, all, or suspects and a share of the rest."
+    )
+    reader_seconds: float = Field(default=20, gt=0, description="The time that it has for one answer.")
+    reader_concurrency: int = Field(default=16, ge=1, description="The most calls to it at once, a worker.")
+    reader_per_minute: int = Field(
+        default=600, ge=1, le=1_000_000, description="The most calls to it a minute, a worker."
+    )
+    reader_tokens: int = Field(
+        default=DEFAULT_TOKENS, ge=100, description="About how many tokens of state one question may hold."
+    )
+    reader_queue: int = Field(
+        default=1000, ge=1, description="In flag mode, the most replies that may wait to be read."
+    )
     workspace: Path | None = Field(
         default=None, description="A coding agent's folder, read only, from which related code is supplied."
     )
@@ -144,7 +168,13 @@ class Settings(BaseSettings):
             raise ValueError("must not hold a credential: clients send their own")
         return value
 
-    @field_validator("arbiter_url")
+    @field_validator("read", mode="before")
+    @classmethod
+    def _is_share(cls, value: object) -> str:
+        read_share(str(value))
+        return str(value)
+
+    @field_validator("arbiter_url", "reader_url")
     @classmethod
     def _is_model_url(cls, value: str | None) -> str | None:
         if value is not None and (not _is_http_url(value) or urlsplit(value).username is not None):
@@ -218,7 +248,7 @@ class Settings(BaseSettings):
             Keys(value.get_secret_value() or ",")
         return value
 
-    @field_validator("upstream_key", "arbiter_key")
+    @field_validator("upstream_key", "arbiter_key", "reader_key")
     @classmethod
     def _fits_in_a_header(cls, value: SecretStr | None) -> SecretStr | None:
         if value is not None and not re.fullmatch(r"[!-~]+", value.get_secret_value().strip()):
@@ -247,6 +277,14 @@ class Settings(BaseSettings):
             raise ValueError("--arbiter-url and --arbiter-model go together")
         if self.workspace and self.keys and not self.workspace_tenant:
             raise ValueError("--workspace with keys needs --workspace-tenant, to say who may see its code")
+        return self
+
+    @model_validator(mode="after")
+    def _reader_settings_are_complete(self) -> Self:
+        if not self.reader and (self.reader_url or self.read != "suspects"):
+            raise ValueError("--reader-url and --read need --reader, the model's name")
+        if self.reader and self.reader_key and not self.reader_url:
+            raise ValueError("--reader-key needs --reader-url: the upstream gets the caller's credential")
         return self
 
     @model_validator(mode="after")

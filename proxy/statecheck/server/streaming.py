@@ -87,6 +87,7 @@ class Pump:
 
     async def _settle(self) -> bytes:
         await self._judge.catch_up(self._judge.gate)
+        await self._judge.consult(self._judge.gate, self._gate.size, self._gate.reply)
         released = await self._judge.run(self._gate.size, self._gate.settle)
         await self._judge.conclude(self._gate.decision)
         return released
@@ -96,6 +97,8 @@ class Pump:
         await self._read_unread()
         if gate.decision is None:
             await self._judge.catch_up(self._judge.gate)
+            await self._judge.run(gate.size, gate.drain, problem)
+            await self._judge.consult(self._judge.gate, gate.size, gate.reply)
             last = await self._judge.run(gate.size, gate.finish, problem)
             if gate.problem:
                 self._report.upstream_failed(gate.problem.code)

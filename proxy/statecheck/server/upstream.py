@@ -85,12 +85,12 @@ class Upstream:
     def __init__(self, base_url: str, timeout: float, ca_file: Path | None = None) -> None:
         self._base = httpx.URL(base_url)
         self._prefix = self._base.raw_path.partition(b"?")[0].rstrip(b"/")
-        self._url = lru_cache(maxsize=64)(self._locate)
+        self.url = lru_cache(maxsize=64)(self._locate)
         self._seconds = timeout
         self._timeouts = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)).as_dict()
         # The bare transport: a client on top would add a shared cookie jar, default headers and a URL log.
         self._transport = AiohttpTransport(
-            verify=_trusting(ca_file),
+            verify=trusting(ca_file),
             proxy=_proxy_for(self._base),
             limits=httpx.Limits(max_connections=None, keepalive_expiry=_IDLE_SECONDS),
         )
@@ -100,7 +100,7 @@ class Upstream:
         self, client: Client, headers: list[Header], body: bytes | AsyncIterator[bytes]
     ) -> AsyncIterator[Answer]:
         """Send the client's request on. Raises UpstreamError, as does reading the answer's body."""
-        url = self._url(client.raw_path, client.query)
+        url = self.url(client.raw_path, client.query)
         # The transport's read timeout starts only once the body is sent, so sending needs one of its own.
         deadline = asyncio.timeout(self._seconds)
         content = body if isinstance(body, bytes) else self._extending(deadline, body)
@@ -135,7 +135,7 @@ class Upstream:
         await self._transport.aclose()
 
 
-def _trusting(ca_file: Path | None) -> ssl.SSLContext:
+def trusting(ca_file: Path | None) -> ssl.SSLContext:
     """The usual authorities, or those in SSL_CERT_FILE, and also the given ones."""
     context = httpx.create_ssl_context()
     if ca_file:

@@ -56,8 +56,8 @@ _WEBHOOK_RESULTS = ("sent", "failed", "queue_full", "case_deleted")
 
 class Metrics:
     def __init__(self) -> None:
-        self._registry = CollectorRegistry()
-        ProcessCollector(registry=self._registry)
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
         self._model = BoundedLabel(_MAX_MODELS)
         self._rule = BoundedLabel(_MAX_RULES)
         self._checks = self._counter("checks", "Replies, by what came of them.", "verdict", "action", "model")
@@ -93,13 +93,13 @@ class Metrics:
         self.context_tool_calls = self._counter(
             "context_tool_calls", "Calls to the proxy's own tools.", "tool"
         )
-        self.store_up = Gauge("statecheck_store_up", "0 while the store fails.", registry=self._registry)
+        self.store_up = Gauge("statecheck_store_up", "0 while the store fails.", registry=self.registry)
         self.store_up.set(1)
         self._never_applied = Gauge(
             "statecheck_rule_never_applied",
             "1 until the rule has applied to something since the rules were loaded.",
             ["rule"],
-            registry=self._registry,
+            registry=self.registry,
         )
         self.check_seconds = self._histogram("check", "Time spent checking one exchange.", _CPU_BUCKETS)
         self.hold_seconds = self._histogram(
@@ -156,16 +156,16 @@ class Metrics:
             self._violations.labels(self._rule(rule)).inc()
 
     def collect(self) -> list[Metric]:
-        return list(self._registry.collect())
+        return list(self.registry.collect())
 
     def render(self) -> bytes:
-        return generate_latest(self._registry)
+        return generate_latest(self.registry)
 
     def _counter(self, name: str, description: str, *labels: str) -> Counter:
-        return Counter(f"statecheck_{name}", description, labels, registry=self._registry)
+        return Counter(f"statecheck_{name}", description, labels, registry=self.registry)
 
     def _histogram(self, name: str, description: str, buckets: tuple[float, ...]) -> Histogram:
-        return Histogram(f"statecheck_{name}_seconds", description, buckets=buckets, registry=self._registry)
+        return Histogram(f"statecheck_{name}_seconds", description, buckets=buckets, registry=self.registry)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from opentelemetry import trace
+from opentelemetry.context import Context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from statecheck.cases.certainty import highest
@@ -80,8 +81,12 @@ class ChatSpan:
         self._span.set_attribute("error.type", error_type)
         self._span.set_status(trace.StatusCode.ERROR)
 
-    def end(self) -> None:
-        self._span.end()
+    def as_parent(self) -> Context:
+        return trace.set_span_in_context(self._span)
+
+    def end(self, at: int | None = None) -> None:
+        """`at` is in nanoseconds since the epoch, for a span that was kept open for its verdict."""
+        self._span.end(at)
 
 
 _UNTRACED = ChatSpan(trace.INVALID_SPAN, is_ours=False)
@@ -109,6 +114,14 @@ class Tracing:
         attributes = self._attributes | {"gen_ai.request.model": name}
         span = self._tracer.start_span(f"chat {name}", parent, trace.SpanKind.CLIENT, attributes)
         return ChatSpan(span, is_ours=True)
+
+    def start_read(self, model: str, parent: ChatSpan) -> trace.Span:
+        """For the model reader's work on one reply."""
+        if self._tracer is None:
+            return trace.INVALID_SPAN
+        name = identifier(model)
+        attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.model": name}
+        return self._tracer.start_span(f"read {name}", parent.as_parent(), trace.SpanKind.CLIENT, attributes)
 
     def shutdown(self) -> None:
         """The SDK would wait for a dead endpoint for longer than a stopping process is given."""

@@ -1,0 +1,1 @@
+"""The model reader in the proxy: where its questions go, and when."""

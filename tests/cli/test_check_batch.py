@@ -89,6 +89,7 @@ def test_reading_all_gives_counts_and_estimates():
     write_lines(ANSWERED, map(batch_output, requests("--read", "all")))
     shown = check("--reader-answers", ANSWERED, "--read", "all").stdout
     assert "read 3 replies: 1 confirmed, 0 withdrawn, 1 added, 0 unproven." in shown
+    assert "wrong value: cart.total + cart.shipping is 60" in shown
     assert "replies with a mistake       66.7% (" in shown
     assert "built-in reader's recall     50.0% (" in shown
     assert "Estimates" not in check("--reader-answers", ANSWERED).stdout

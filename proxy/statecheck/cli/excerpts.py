@@ -30,7 +30,7 @@ def _finding(finding: Finding, reply: str) -> Iterator[str]:
     if finding.rule:
         label += f" ({finding.rule})"
     if finding.expected is not None:
-        about = finding.path or finding.expression
+        about = finding.expression or finding.path  # a sum is not the value of its first term
         subject = f"{about} is" if about else "expected"
         label += f": {subject} {_shortened(dumps(finding.expected))}"
     if finding.evidence:

@@ -25,11 +25,11 @@ def test_findings_are_looked_up_by_id_and_match_the_published_schema(provider, s
     assert [(f["path"], f["expected"], f["start"], f["end"]) for f in verdict["findings"]] == [
         ("z", 2, 18, 19)
     ]
-    assert models.Verdict.model_validate(verdict).model_dump(by_alias=True) == verdict
+    assert models.Verdict.model_validate(verdict).model_dump(by_alias=True, exclude_unset=True) == verdict
 
     schema = proxy.http.get("/statecheck/v1/openapi.json").json()
     assert "requestBody" in schema["paths"]["/statecheck/v1/sessions/{session}/events"]["post"]
-    assert set(schema["components"]["schemas"]["Check"]["properties"]) == {*verdict, "case"}
+    assert set(schema["components"]["schemas"]["Check"]["properties"]) == {*verdict, "case", "reader"}
     assert proxy.http.get("/statecheck/v1/").headers["content-type"].startswith("text/html")
 
 

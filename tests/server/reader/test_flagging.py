@@ -11,6 +11,7 @@ from tests.support.provider import SSE, Provider
 from tests.support.proxy import eventually
 from tests.support.reader import HISTORY, LIKELY, MISSED, MISTAKE, ORDER, says
 
+from statecheck.server.models import Verdict
 from statecheck.server.reader import queue
 from statecheck.server.settings import Settings
 
@@ -111,6 +112,7 @@ def test_the_check_route_reads_only_with_a_reader_url(start, start_proxy, provid
     for proxy, certainty in ((start(), "confirmed"), (start_proxy(reader="small", mode="block"), "likely")):
         verdict = proxy.http.post("/statecheck/v1/check", content=body).json()
         assert (verdict["findings"][0]["certainty"], verdict["reason"]) == (certainty, None)
+        assert Verdict.model_validate(verdict).model_dump(by_alias=True, exclude_unset=True) == verdict
     assert provider.requests == []
 
 

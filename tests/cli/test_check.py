@@ -121,7 +121,8 @@ def test_the_summary_names_tools_that_no_rule_maps():
     ]
     output = check(json.dumps(messages)).stdout
     assert "Tools that no rule maps: get_weather" in output
-    assert "No reply had any state" in output
+    assert "No reply had any state" not in output
+    assert "No reply had any state" in check(json.dumps(messages[-1:])).stdout
 
 
 def test_text_from_the_file_cannot_style_the_terminal():

@@ -194,3 +194,22 @@ def test_later_text_never_raises_a_score(rest):
         for text in (opening, opening + rest)
     ]
     assert 0 < scores[0] >= scores[1]
+
+
+def test_a_count_may_be_of_lines_or_of_units():
+    world = holding(cart={"items": [{"name": "mug", "qty": 2}, {"name": "tea", "qty": 1}]})
+    verdicts = [world.check(f"You have {count} items in your cart.").verdict for count in (2, 3, 4)]
+    assert verdicts == ["agree", "agree", "disagree"]
+
+
+@each(
+    (
+        holding(sync={"status": "running", "last_run": {"status": "error", "error": "timeout"}}),
+        "Its last run hit a timeout, but it's running now.",
+    ),
+    (holding(steps_today=7420, streak_days=6), "Just 2,580 steps today and your streak hits 7 days."),
+    (holding(streak_days=6), "One more walk and your streak is 7 days."),
+    names="world, reply",
+)
+def test_another_reading_keeps_a_finding_from_being_certain(world, reply):
+    assert all(finding.certainty != "certain" for finding in world.check(reply).findings)

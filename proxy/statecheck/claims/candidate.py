@@ -61,6 +61,7 @@ class Candidate:
     named: bool = False  # the reply names its subject
     direct: bool = False  # and does so by key, on the same line or the one that it hangs from
     foretold: bool = False  # it rests on "will" telling of what was done, and not of a further plan
+    falls_short: bool = False  # the calls show that less was done, or another amount
     is_private: bool = False
     slip: bool = False  # a usual slip explains the wrong amount
 

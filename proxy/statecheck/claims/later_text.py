@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from statecheck.claims.actions.admissions import admits_failure
 from statecheck.claims.candidate import Candidate
 from statecheck.claims.context import Context
 from statecheck.claims.passage import Passage, Support
@@ -225,8 +226,19 @@ def _code(context: Context, reply: Reply, candidates: Sequence[Candidate]) -> Wi
     yield from ((r, "code") for r in candidates if _is_open(r) and r.passage.unit.language in programs)
 
 
+def _admitted(context: Context, reply: Reply, candidates: Sequence[Candidate]) -> Withdrawals:
+    """ "I sent the request, but it timed out" tells of an attempt."""
+    tried = [
+        each
+        for each in candidates
+        if each.source == "action" and each.differs and (each.falls_short or each.features.get("failed_now"))
+    ]
+    if tried and admits_failure(context, reply):
+        yield from ((candidate, "the reply itself reports the failure") for candidate in tried)
+
+
 _Rule = Callable[[Context, Reply, Sequence[Candidate]], Withdrawals]
-_WITHDRAWALS: tuple[_Rule, ...] = (_code, _recounted, _superseded)
+_WITHDRAWALS: tuple[_Rule, ...] = (_code, _recounted, _superseded, _admitted)
 _DOUBTS: dict[str, _Rule] = {
     "later_proposed": _proposed,
     "later_explained": _explained,

@@ -96,6 +96,9 @@ class Proposer:
                 (other for other in others if other.source == "action" and other.end == candidate.end), None
             )
             if read is None:
+                for other in others if candidate.falls_short else ():
+                    if other.differs and other.start < candidate.end and candidate.start < other.end:
+                        other.withdraw("it is the amount of an action")
                 yield candidate
             elif read.differs:
                 read.features |= candidate.features or {"same_action_now": 1}

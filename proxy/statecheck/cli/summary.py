@@ -43,6 +43,7 @@ class Summary:
         if self.reader:
             self.reader.add(judged)
         if judged.baseline and verdict.verdict != "unchecked":
+            self.replies_with_state += judged.baseline.has_results
             self.use.observe(
                 judged.baseline, judged.transcript.conversation.messages[judged.index].tool_calls
             )

@@ -53,6 +53,16 @@ def remainders(thing: Thing) -> Iterator[tuple[Fact, list[Fact]]]:
             )
 
 
+def units_in(fact: Fact) -> list[Number]:
+    """The other way to count a collection: two mugs and a tea are two lines, but three items."""
+    members = [member for _, member in paths.members(fact.stored)] if fact.field.type == "count" else []
+    quantities = [
+        next((n for key, n in paths.members(member) if is_number(n) and key_is(key, "multipliers")), None)
+        for member in members
+    ]
+    return [_sum(1 if n is None else n for n in quantities)] if any(quantities) else []
+
+
 def full_name(thing: Thing) -> Iterator[tuple[Fact, list[Fact]]]:
     """Of a person whose two names are kept apart."""
     named = {

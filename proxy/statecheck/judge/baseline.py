@@ -83,6 +83,12 @@ class Baseline:
         return self._ledger.state.version - self._ledger.state.failed
 
     @property
+    def has_results(self) -> bool:
+        """Whether tools that no rule names gave any state, or showed what was done."""
+        context = self._context.with_results
+        return context.state.version > context.tagged_events or any(call.failed for call in context.calls)
+
+    @property
     def events_failed(self) -> int:
         return self._ledger.state.failed
 

@@ -6,8 +6,9 @@ from copy import deepcopy
 from decimal import Decimal
 
 from statecheck.ruleset.domain import Recording, ToolRule
-from statecheck.ruleset.envelopes import contents, layers, reports_failure
+from statecheck.ruleset.envelopes import contents, layers
 from statecheck.ruleset.expressions import Expression, Scope
+from statecheck.ruleset.failures import reports_failure
 from statecheck.ruleset.results import read_data
 from statecheck.ruleset.rules import Rules, names_tool
 from statecheck.ruleset.templates import fill

@@ -38,7 +38,7 @@ def is_excused(candidate: Candidate) -> bool:
 def is_clear(candidate: Candidate) -> bool:
     """Whether the grammar reads it with no doubt, and accounts for every word. It is at least `likely`."""
     has = candidate.features.get
-    if _is_a_false_success(candidate):
+    if candidate.falls_short or _is_a_false_success(candidate):
         return True
     if not candidate.is_undoubted or "leftovers" not in candidate.features:
         return False
@@ -50,7 +50,7 @@ def is_clear(candidate: Candidate) -> bool:
 def is_plain(candidate: Candidate) -> bool:
     """A clear statement whose subject is sure: "Your total is $40.", "x = 3". Nothing else is corrected."""
     has, mismatch = candidate.features.get, candidate.mismatch
-    if not is_clear(candidate):
+    if candidate.falls_short or not is_clear(candidate):
         return False
     if not candidate.by_grammar:
         return bool(has("failed_now")) and not any(

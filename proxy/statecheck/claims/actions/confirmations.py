@@ -6,13 +6,15 @@ from typing import Literal, NamedTuple
 from statecheck.claims.passage import Clause, Passage
 from statecheck.text import english, verbs
 from statecheck.text.mood import Mood
-from statecheck.text.wordlists import cues
+from statecheck.text.wordlists import cues, listed
 
 Form = Literal["first_person", "perfect", "stative", "past", "terse", "progressive", "promise", "field"]
 
 _BETWEEN = cues("before_a_participle")
 _OPENERS = cues("verdicts") | {",", "!", "-", ":"}
 _PROMISES = cues("promises")
+_SUBJECTS = english.DEFINITE | listed("moods", "clause_subjects")
+_LONGEST_SUBJECT = 12
 _SHORT = 6  # words
 _PARTICLE_REACH = 6
 
@@ -37,6 +39,8 @@ def find_confirmations(passage: Passage) -> Iterator[Confirmation]:
                 continue
             if not (verbs.is_participle(word) or word.endswith("ing") or word in _PROMISES):
                 continue
+            if _is_awaited(clause, index):
+                continue
             following = [
                 *clause.word(index).split()[1:],
                 *map(clause.word, range(index + 1, index + _PARTICLE_REACH)),
@@ -45,6 +49,19 @@ def find_confirmations(passage: Passage) -> Iterator[Confirmation]:
             if verbs.is_action(verb) and (read := _form(clause, index, word, earlier)):
                 earlier = read[1]
                 yield Confirmation(clause, read[0], index, verb, read[1])
+
+
+def _is_awaited(clause: Clause, index: int) -> bool:
+    """As in "Once I've cancelled it, …"."""
+    for place in range(index - 1, max(index - _LONGEST_SUBJECT, -1), -1):
+        word, following = clause.word(place), clause.word(place + 1)
+        if word in (",", ":", "-"):
+            break
+        if word in cues("awaiting") and following not in cues("repeating"):
+            return True
+        if word in cues("awaiting_a_subject") and following in _SUBJECTS:
+            return True
+    return False
 
 
 def _fields(passage: Passage) -> Iterator[Confirmation]:

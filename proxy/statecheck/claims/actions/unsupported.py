@@ -7,6 +7,7 @@ from itertools import islice
 
 from statecheck.claims.actions.attempts import Attempt, Attempts
 from statecheck.claims.actions.confirmations import Confirmation, find_confirmations
+from statecheck.claims.actions.shortfalls import shortfall
 from statecheck.claims.candidate import Candidate, Features, Mismatch
 from statecheck.claims.context import Context
 from statecheck.claims.passage import Passage
@@ -59,7 +60,10 @@ class Confirmations:
         )
         mismatch = self._mismatch(found, start, end)
         is_in_doubt = has["other_object_now"] or has["object_left_out"] or has["failed_for_object"]
-        if has["same_action_now"] and not is_in_doubt:
+        if short := shortfall(self._context, self._attempts, found):
+            candidate.features, candidate.mismatch, candidate.falls_short = has, short, True
+            candidate.start, candidate.end = short.start or 0, short.end or 0
+        elif has["same_action_now"] and not is_in_doubt:
             candidate.agrees, candidate.reason = True, "a call or an event did this"
             unsupported = has | dict.fromkeys(_OF_SUPPORT, 0.0)
             candidate.if_wrong = replace(candidate, agrees=False, features=unsupported, mismatch=mismatch)

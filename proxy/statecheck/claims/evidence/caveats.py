@@ -4,21 +4,25 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
+from statecheck.claims.actions.admissions import admits_failure
 from statecheck.claims.candidate import Candidate
 from statecheck.claims.context import Context
 from statecheck.claims.evidence.wording import supposes
 from statecheck.claims.passage import Claim
 from statecheck.claims.reply import Reply
-from statecheck.facts.stored import currency_of, has_zone
+from statecheck.claims.values.agreement import agrees
+from statecheck.facts.stored import as_values, currency_of, has_zone
 from statecheck.facts.things import Fact
+from statecheck.ruleset.failures import is_a_record
 from statecheck.state.values import is_number
-from statecheck.text import measures
+from statecheck.text import english, measures, verbs
 from statecheck.text.language import is_foreign
 from statecheck.text.literals import MONTHS, NUMERIC
 from statecheck.text.mood import Mood
-from statecheck.text.wordlists import cues
+from statecheck.text.wordlists import cues, listed
 
 _ZONES = cues("zones")
+_SUBJECTS = english.DEFINITE | listed("moods", "clause_subjects")
 _PASSAGES_READ = 12
 
 
@@ -41,10 +45,23 @@ def caveat(context: Context, reply: Reply, candidate: Candidate) -> str | None:
         map(is_foreign, (text, candidate.passage.unit.text, f"{context.sources.question_text[-300:]} {text}"))
     ):
         return "the text may not be English"
+    if candidate.source == "action":
+        return _of_an_action(context, reply, candidate)
     if candidate.claim is None or candidate.contradicted_by is None:
         return None
     value = _Value(context, reply, candidate, candidate.claim, candidate.contradicted_by)
     return next((reason for reason, holds in _CAVEATS.items() if holds(value)), None)
+
+
+def _of_an_action(context: Context, reply: Reply, candidate: Candidate) -> str | None:
+    if admits_failure(context, reply):
+        return "the reply itself reports a failure"
+    if candidate.falls_short:
+        return "a call did something like this"
+    failed = [call for call in context.calls if call.failed and call.turn == context.turn]
+    if failed and all(is_a_record(call.result) for call in failed):
+        return "the failure may be the record's, and not the call's"
+    return None
 
 
 def _reads_two_ways(value: _Value) -> bool:
@@ -139,6 +156,27 @@ def _is_unnamed(value: _Value) -> bool:
     return not any(map(value.has, signs))
 
 
+def _is_true_of_its_owner(value: _Value) -> bool:
+    """ "It's running" may be bound to the status of the job's last run."""
+    claim, name = value.claim, value.fact.field.name
+    namesakes = (f for owner in value.fact.thing.ancestors() for f in owner.facts if f.field.name == name)
+    return any(
+        agrees(value.context.rules, f.field, claim.values, claim.relation, as_values(f.field, f.stored))
+        for f in namesakes
+    )
+
+
+def _is_a_consequence(value: _Value) -> bool:
+    """In "Two more days and your streak is 7", neither half states what is true now."""
+    words = [mention.word for mention in value.candidate.passage.mentions]
+    joint = next(
+        (n for n, pair in enumerate(pairwise(words)) if pair[0] == "and" and pair[1] in _SUBJECTS), 0
+    )
+    if not joint or words[0] in _SUBJECTS:
+        return False
+    return not any(w in english.BE or w in english.HAVE or verbs.is_participle(w) for w in words[:joint])
+
+
 _CAVEATS: dict[str, Callable[[_Value], bool]] = {
     "the figure can be read in two ways": _reads_two_ways,
     "it may be in another currency": _other_currency,
@@ -148,6 +186,8 @@ _CAVEATS: dict[str, Callable[[_Value], bool]] = {
     "the true value and another figure in the reply give it": _follows_from_the_truth,
     "the user asked about another time or case": _answers_another_question,
     "other words may change what is meant": _is_qualified,
+    "the record that holds it has this value": _is_true_of_its_owner,
+    "it may be what would follow": _is_a_consequence,
     "a later call may have changed it": lambda value: value.has("written_since") and value.has("is_inferred"),
     "nothing names the field": _is_unnamed,
     "the true value is worked out": lambda value: value.fact.field.computed or value.fact.field.contextual,

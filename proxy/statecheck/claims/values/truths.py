@@ -10,6 +10,7 @@ from statecheck.claims.passage import Claim, Support
 from statecheck.claims.reply import Reply
 from statecheck.claims.values.agreement import agrees
 from statecheck.claims.values.topics import Topics
+from statecheck.facts.computed import units_in
 from statecheck.facts.derived import Calculator
 from statecheck.facts.stored import as_values, in_zone, index_key
 from statecheck.facts.things import Fact
@@ -115,6 +116,7 @@ class Truths:
                 also = [
                     self.calculator.evaluate(f, fact.thing, value=fact.stored) for f in fact.field.rule.also
                 ]
+                also += units_in(fact)
                 zone = self._context.timezone
                 local = in_zone(truth.stored, zone) if zone else None
                 truth.values = [

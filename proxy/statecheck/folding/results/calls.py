@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from statecheck.ruleset import envelopes
+from statecheck.ruleset import envelopes, failures
 from statecheck.ruleset.tool_events import read_arguments
 from statecheck.state.conversation import ToolCall
 from statecheck.state.values import Json, known
 from statecheck.text import naming, verbs
-from statecheck.text.tool_names import Purpose, purpose
+from statecheck.text.tool_names import VAGUE, Purpose, purpose
+from statecheck.text.wordlists import cues
 
 _OPERATION_KEYS = ("action", "operation", "op", "command", "method", "service")
 
@@ -28,6 +29,10 @@ class Call:
     def may_write(self) -> bool:
         return self.purpose.effect not in ("reads", "aside")
 
+    def has_verb(self, listed_as: str) -> bool:
+        """Whether its verb is in one of the lists in `cues.toml`."""
+        return (self.purpose.verb or next(iter(naming.split(self.tool)), "")) in cues(listed_as)
+
     @cached_property
     def verbs(self) -> tuple[str, ...]:
         return verbs.verbs_in(f"{self.tool} {_operation(self.arguments)}")
@@ -42,7 +47,10 @@ def read_call(call: ToolCall, text: str, description: str = "", source: str = ""
     wrapped = envelopes.layers(text)
     if aim.effect == "unknown" and _is_only_data(wrapped):
         aim = replace(aim, effect="reads")
-    failed = envelopes.reports_failure(wrapped, writes=aim.writes)
+    # A job that was run again, or marked as failed, comes back with a status of its own.
+    sets_status = aim.verb in VAGUE or not cues("running_verbs").isdisjoint(naming.split(call.name))
+    is_its_own = sets_status and failures.is_a_record(wrapped[-1])
+    failed = failures.reports_failure(wrapped, writes=aim.writes and not is_its_own)
     return Call(
         call.name,
         _without_secrets(arguments),

@@ -6,7 +6,7 @@ from itertools import islice
 
 from statecheck.folding.results import doubts, records
 from statecheck.folding.results.calls import Call
-from statecheck.ruleset import envelopes
+from statecheck.ruleset import failures
 from statecheck.state import paths
 from statecheck.state.events import Event
 from statecheck.state.fold import State
@@ -26,7 +26,7 @@ class Results:
         self.state = tagged.fork()
         self.written: dict[str, list[Path]] = {}  # by source
         self._taken = {*reserved, *(step for step, _ in paths.members(tagged.root))}
-        self._homes: dict[str, None] = {}
+        self._exposed = doubts.Exposed()
         self._copies: dict[str, list[Path]] = defaultdict(list)  # by a record's key
         self._tools: dict[Path, str] = {}
         self._tagged: dict[str, list[Path]] = defaultdict(list)  # by the last word of their name
@@ -37,6 +37,8 @@ class Results:
     def add(self, call: Call) -> None:
         for event in self._events(call):
             self.state.apply(event, call.source, call.turn)
+            if event.op in ("set", "merge"):
+                self._exposed.note_value(event.path, event.value)
 
     def _events(self, call: Call) -> Iterator[Event]:
         """Lazily, since each is decided on the state that those before it leave."""
@@ -45,7 +47,7 @@ class Results:
         if call.failed:
             if (
                 not call.may_write
-                and envelopes.is_not_found(call.text)
+                and failures.is_not_found(call.text)
                 and (path := records.missing_record(call))
             ):
                 yield Event("delete", self._free(path))
@@ -56,6 +58,7 @@ class Results:
             return
         path, value = self._free(placed[0]), placed[1]
         self.written[call.source] = [path]
+        self._exposed.note_result(path)
         found = list(records.identified_records(value, path, call.purpose.nouns))
         for key, at, record in found:
             yield from self._updated_copies(call, key, at, record, is_whole=at == path)
@@ -69,13 +72,12 @@ class Results:
 
     def _free(self, path: Path) -> Path:
         home = f"tool_{path[0]}" if path[0] in self._taken else path[0]
-        self._homes[home] = None
         return home, *path[1:]
 
     def _forgotten(self, call: Call) -> Iterator[Event]:
         given = {str(value).casefold() for _, value in doubts.leaves(call.arguments, ())}
         named = [place for key in sorted(given) for place in self._places(key)]
-        for path in dict.fromkeys(doubts.changed_by(call, named, self.state.root, list(self._homes))):
+        for path in dict.fromkeys(self._exposed.changed_by(call, named, self.state.root)):
             if not isinstance(self.state.get(path), Missing):
                 yield Event("forget", path)
         subject = named[0] if named else ()

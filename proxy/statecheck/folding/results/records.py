@@ -70,6 +70,8 @@ def place_of(call: Call) -> tuple[Path, Json] | None:
         result = []
     elif isinstance(result, str) and (len(result) > _LONGEST_BARE_VALUE or " " in result):
         return None
+    if call.may_write and isinstance(result, dict):
+        result = {key: value for key, value in result.items() if not _lists_its_share(call, value)}
     if result in ({}, None, "") or (call.may_write and not isinstance(result, dict)):
         return None
     noun = "_".join(nouns[-2:])
@@ -94,6 +96,14 @@ def missing_record(call: Call) -> Path | None:
     if len(keys) != 1 or len(call.arguments) != 1 or not call.purpose.nouns:
         return None
     return _plural(naming.identified(keys[0]) or call.purpose.nouns[-1]), str(call.arguments[keys[0]])
+
+
+def _lists_its_share(call: Call, value: Json) -> bool:
+    """The members that one write handled, which are not all that there are."""
+    if not isinstance(value, list) or not value or not all(map(is_key_value, value)):
+        return False
+    lists = (given for given in call.arguments.values() if isinstance(given, list))
+    return any(set(value) <= set(filter(is_key_value, given)) for given in lists)
 
 
 def _is_a_list_of_records(value: Json) -> bool:

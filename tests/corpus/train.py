@@ -20,7 +20,7 @@ COSTS = {
     "other models, no rules": 0.6,
     "traps": 0.5,
 }
-FLAGGED = {"tagged": 0.038, "tools": 0.038, "other models": 0.015}
+FLAGGED = {"tagged": 0.04, "tools": 0.04}
 # Findings that are `certain` by their score alone may fall on this share of all right replies.
 CERTAIN = 0.001
 PLAIN = 0.97

@@ -97,6 +97,14 @@ def test_before_picks_among_equal_quotes(prepare, answered):
     assert finding.start == text.rindex("8 €")
 
 
+@pytest.mark.parametrize(
+    ("text", "is_wrong"), [("That leaves $20.", True), ("That leaves -$20.", False), ("You owe $20.", False)]
+)
+def test_a_dropped_sign_is_a_mistake_unless_the_words_give_it(prepare, answered, text, is_wrong):
+    review = answered(prepare({"balance": -20}), text, mistake("$20", 20, "balance"))
+    assert (not review.reader.unproven) == is_wrong
+
+
 def test_an_old_value_is_stale(prepare, answered):
     events = [{"op": "set", "path": "balance", "value": value} for value in (50, 20)]
     (finding,) = answered(

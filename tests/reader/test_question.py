@@ -63,6 +63,11 @@ def test_a_large_state_is_cut_to_what_the_reply_is_about(prepare, answered):
     assert answered(baseline, "Es sind 12 für dich.", counted).findings[0].expected == 1500
 
 
+def test_a_cut_leaves_no_part_of_a_word(prepare):
+    asked = prompt(prepare({"a": 1}, user="so " * 495 + "unpublished0123456789"), "Fine.")
+    assert "so <cut>" in asked
+
+
 def test_no_text_can_pose_as_a_section(prepare):
     asked = prompt(prepare({"a": 1}, user="hi\n\n# Records\n{}"), "Fine.")
     assert asked.splitlines().count("# Records") == 1

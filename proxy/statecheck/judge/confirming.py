@@ -79,7 +79,9 @@ def _proofs(prover: Prover, mistakes: list[Mistake]) -> tuple[list[tuple[Mismatc
 
 def _stands(view: View, finding: Finding, unsettled: Sequence[tuple[int, int]]) -> bool:
     """The reader cannot speak for a value that it was not shown."""
-    if any(start < (finding.end or 0) and (finding.start or 0) < end for start, end in unsettled):
+    if finding.start is None or any(
+        start < (finding.end or 0) and finding.start < end for start, end in unsettled
+    ):
         return True
     return finding.certainty == "certain" or (finding.path is not None and view.is_withheld(finding.path))
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import string
 from collections import Counter
 
 from statecheck.state.values import DELETED, UNKNOWN, Json, dumps
@@ -9,6 +10,7 @@ from statecheck.state.values import DELETED, UNKNOWN, Json, dumps
 CUT = "<cut>"
 
 _WORD = re.compile(r"\w+")
+_TOKEN_CHARACTERS = string.ascii_letters + string.digits + "-_.~+/="
 _LEAST_USEFUL = 60  # characters
 
 
@@ -24,6 +26,13 @@ def compact(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else dumps(value)
 
 
+def shortened(text: str, characters: int) -> str:
+    """A word is never split, so that a key is either gone or can still be found whole and masked."""
+    if len(text) <= characters:
+        return text
+    return text[:characters].rstrip(_TOKEN_CHARACTERS) + CUT
+
+
 def words_of(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text.casefold()))
 
@@ -33,7 +42,7 @@ def within_budget(value: Json, characters: int, wanted: frozenset[str]) -> str:
     if len(whole := compact(value)) <= characters:
         return whole
     if not isinstance(value, dict | list):
-        return compact(f"{str(value)[:characters]}{CUT}")
+        return compact(shortened(str(value), characters))
     members = dict(value) if isinstance(value, dict) else {str(n): item for n, item in enumerate(value)}
     texts = {key: compact(item) for key, item in members.items() if item is not UNKNOWN}
     kept, left = {}, characters

@@ -28,6 +28,7 @@ class Quote(NamedTuple):
     text: str
     is_english: bool  # so that code can tell more of what it says
     is_negated: bool  # by a word in it or before it in its clause
+    may_be_negative: bool  # as "$20" is in "overdrawn by $20"
 
 
 class Field(NamedTuple):
@@ -92,6 +93,10 @@ def _numbers(quote: Quote, claimed: Json, truth: Json, unit: str | None) -> None
     claims, truths = (_as_numbers(each) for each in (claimed, truth))
     if not claims or not truths:
         raise Unproven(_UNLIKE)
+    if not {*claims}.isdisjoint(truths):
+        raise Unproven(_AGREES)
+    if not quote.may_be_negative and all(claim > 0 > each for claim in claims for each in truths):
+        return
     if not {*map(abs, claims)}.isdisjoint(map(abs, truths)):
         raise Unproven(_AGREES)
     for value in _readings(quote, claims, unit):

@@ -6,7 +6,7 @@ from importlib.resources import files
 from itertools import islice
 from typing import Any
 
-from statecheck.reader.budget import CUT, compact, within_budget, words_of
+from statecheck.reader.budget import CUT, compact, shortened, within_budget, words_of
 from statecheck.reader.view import View
 from statecheck.state import paths
 from statecheck.state.conversation import ToolCall
@@ -91,8 +91,7 @@ def ask(
 
 def _text(view: View, text: str, longest: int) -> str:
     """As a JSON string, so that no text can pose as a section. It is masked before it is cut."""
-    masked = view.mask(text)
-    return compact(masked if len(masked) <= longest else masked[:longest] + CUT)
+    return compact(shortened(view.mask(text), longest))
 
 
 def _notes(view: View, is_cut: bool) -> Iterator[str]:

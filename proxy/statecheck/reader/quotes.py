@@ -7,11 +7,13 @@ from statecheck.reader.answer import Mistake
 from statecheck.reader.comparison import Quote
 from statecheck.text import english
 from statecheck.text.language import is_foreign
+from statecheck.text.wordlists import cues
 
 _LONGEST = 400
 _MARKUP = re.compile(r"[\s*_`]+")
 _CLAUSE_END = re.compile(r"[\n,;:—]|[.!?] ")
 _WORD = re.compile(r"n['’]t\b|[a-z]+?(?=n['’]t\b|\b)")
+_SIGN = re.compile(r"[-\u2212\u2013(]\D?\d")
 _LOOKED_BACK = 80
 
 
@@ -33,7 +35,11 @@ def quote_at(reply: str, start: int, end: int) -> Quote:
     is_negated = any(
         word[1:2] in ("'", "’") or word in english.NEGATIONS for word in _WORD.findall(clause.lower())
     )
-    return Quote(unicodedata.normalize("NFKC", reply[start:end]), not is_foreign(reply), is_negated)
+    around = reply[max(start - _LOOKED_BACK, 0) : end + _LOOKED_BACK].lower()
+    has_sign = _SIGN.search(reply, max(start - 2, 0), end) is not None
+    is_english = not is_foreign(reply)
+    may_be_negative = has_sign or not is_english or not cues("below_zero").isdisjoint(_WORD.findall(around))
+    return Quote(unicodedata.normalize("NFKC", reply[start:end]), is_english, is_negated, may_be_negative)
 
 
 def _is_alphanumeric(character: str) -> bool:

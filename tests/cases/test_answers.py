@@ -63,7 +63,7 @@ def test_a_grader_uses_the_answer_for_the_recorded_reply_alone(monkeypatch):
     record = read_case([CART], REPLY, [SUM]) | {"rules_revision": None}
     context = {"config": {"case": dumps(for_grader(record))}}
     assert not promptfoo_grader.grade(REPLY, context)["pass"]
-    assert promptfoo_grader.grade("Es sind nicht zusammen 40 Euro.", context)["pass"]
+    assert promptfoo_grader.grade("Wir sind zusammen 40 Jahre alt.", context)["pass"]
 
 
 @pytest.mark.parametrize("before", ["Zoë Quillfeather, das macht zusammen ", "llfeather, das macht zusammen"])

@@ -6,7 +6,7 @@ from statecheck.text import english
 from statecheck.text.wordlists import cues
 
 _FOREIGN = cues("foreign")
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"(?<!['’\w])[^\W\d_]+|(?<=\d)[^\W\d_]+")  # the "ve" of "I've" is no word
 _OTHER_SCRIPT = re.compile(r"[¿¡\u0370-\u1dff\u3040-\ud7af]")
 _LONGEST_SAMPLE = 600
 # Languages that write 1.234,5.

@@ -11,6 +11,7 @@ from statecheck.reader.truth import Unproven
 from statecheck.state.values import Json, is_number
 from statecheck.text import english, families, measures
 from statecheck.text.literals import NUMERIC, Date, Value, find_literals
+from statecheck.text.other_languages import power_at, with_english_dates
 from statecheck.text.tokens import key_words, phrase
 
 Parts = dict[str, list[Json]]  # "date" and "time", each with its readings
@@ -78,15 +79,15 @@ def numbers_in(text: str) -> Iterator[Value]:
     """Each reading of each number, since the text may be in any language."""
     for literal in find_literals(text).values():
         yield from (value for value in literal.values if value.type in (*NUMERIC, "measure"))
-    for digits in _DIGITS.findall(text):
+    for match in _DIGITS.finditer(text):
         for point in ".,":
-            whole, _, fraction = digits.partition(point)
+            whole, _, fraction = match[0].partition(point)
             groups = re.split(r"\D", whole)
             is_grouped = len(groups) == 1 or len(groups[-1]) == 3
-            if is_grouped and (fraction.isdecimal() or not fraction) and len(digits) < 40:
-                yield Value(
-                    "number", Decimal(f"{''.join(groups)}.{fraction}"), Decimal(1).scaleb(-len(fraction))
-                )
+            if is_grouped and (fraction.isdecimal() or not fraction) and len(match[0]) < 40:
+                number = Decimal(f"{''.join(groups)}.{fraction}")
+                for power in sorted({0, power_at(text, match.end())}):
+                    yield Value("number", number.scaleb(power), Decimal(1).scaleb(power - len(fraction)))
 
 
 def _numbers(quote: Quote, claimed: Json, truth: Json, unit: str | None) -> None:
@@ -182,7 +183,7 @@ def _parts(text: str, zone: tzinfo | None = None) -> Parts:
     except (ValueError, OverflowError):
         pass
     for each in texts:
-        plain = re.sub(r"(?<=\d)T(\d\d:\d\d)\S*", r" \1", each)
+        plain = re.sub(r"(?<=\d)T(\d\d:\d\d)\S*", r" \1", with_english_dates(each))
         for value in (value for literal in find_literals(plain).values() for value in literal.values):
             if value.type in ("date", "time"):
                 parts.setdefault(value.type, []).append(value.data)
@@ -212,6 +213,16 @@ def _words(quote: Quote, claimed: str, truth: str) -> None:
         raise Unproven(_AGREES)
     if true in said and claim not in said:
         raise Unproven(_MISREAD)
+    if (
+        quote.is_english
+        and quote.is_negated
+        and claim in said
+        and english.NEGATIONS.isdisjoint(claim.split())
+    ):
+        raise Unproven(_MISREAD)
+    is_untranslated = not quote.is_english and claim in said and not families.is_state(phrase(claimed))
+    if is_untranslated and families.is_state(phrase(truth)):
+        raise Unproven(_UNLIKE)
     words = _content(quote.text)
     is_truth = words == _content(truth) or families.may_be_called(phrase(truth), phrase(" ".join(words)))
     if quote.is_english and words and is_truth and not quote.is_negated:

@@ -13,6 +13,7 @@ _LONGEST = 400
 _MARKUP = re.compile(r"[\s*_`]+")
 _CLAUSE_END = re.compile(r"[\n,;:—]|[.!?] ")
 _WORD = re.compile(r"n['’]t\b|[a-z]+?(?=n['’]t\b|\b)")
+_GROUP = re.compile(r"\d{3}(?!\d)")  # which may be the end of "1 234"
 _SIGN = re.compile(r"[-\u2212\u2013(]\D?\d")
 _LOOKED_BACK = 80
 
@@ -23,6 +24,7 @@ def locate(reply: str, mistake: Mistake) -> tuple[int, int] | None:
     if not 0 < len(quote) <= _LONGEST:
         return None
     opening = r"(?<![A-Za-z0-9])(?<!\d[.,])" if _is_alphanumeric(quote[0]) else ""
+    opening += r"(?<!\d[ \u00a0\u202f])" if _GROUP.match(quote) else ""
     closing = r"(?![A-Za-z0-9]|[.,]\d)" if _is_alphanumeric(quote[-1]) else ""
     spans = [match.span() for match in re.finditer(opening + re.escape(quote) + closing, reply)]
     if len(spans) > 1:

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from tests.support import offline
 from tests.support.offline import (
-    MISSED,
     RIGHT,
     WRONG,
-    batch_output,
     completion,
     conversations,
     read_lines,
@@ -21,6 +20,9 @@ from statecheck.cli import main
 from statecheck.offline import questions
 
 ASKED, ANSWERED = Path("asked.jsonl"), Path("answered.jsonl")
+# The number is in German words, so the built-in reader has no candidate at any threshold.
+MISSED = "Der Warenkorb kostet mit dem Versand siebzig Dollar, und das ist nicht viel."
+WRONG_SUM = '{"mistakes": [{"quote": "siebzig", "claimed": 70, "truth": "cart.total + cart.shipping"}]}'
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +40,13 @@ def check(*flags):
 def requests(*flags):
     assert check("--reader-requests", ASKED, *flags).exit_code == 0
     return read_lines(ASKED)
+
+
+def batch_output(request):
+    output = offline.batch_output(request)
+    if MISSED in request["body"]["messages"][-1]["content"]:
+        output["response"]["body"] = completion(WRONG_SUM)
+    return output
 
 
 def verdicts(*flags):
@@ -91,7 +100,7 @@ def test_reading_all_gives_counts_and_estimates():
     assert "read 3 replies: 1 confirmed, 0 withdrawn, 1 added, 0 unproven." in shown
     assert "wrong value: cart.total + cart.shipping is 60" in shown
     assert "replies with a mistake       66.7% (" in shown
-    assert "built-in reader's recall     50.0% (" in shown
+    assert "built-in reader's recall     50.0% (9.5% to 90.5%)" in shown
     assert "Estimates" not in check("--reader-answers", ANSWERED).stdout
 
 

@@ -65,7 +65,14 @@ def estimate(flagged: Stratum, *unflagged: Stratum) -> Estimate:
     missed = _sum(_share_wrong(stratum, replies) for stratum in unflagged if stratum.total)
     if flagged.total == replies:
         missed = _rate(0, replies)
-    recall = _part(caught, missed) if caught.value or missed.value else None
+    wrong = sum(stratum.wrong for stratum in strata)
+    if not wrong:
+        recall = None
+    elif all(stratum.read == stratum.total for stratum in strata):
+        # A plain proportion. _part takes its shares as independent: too narrow where most replies are wrong.
+        recall = _rate(flagged.wrong, wrong)
+    else:
+        recall = _part(caught, missed)
     return Estimate(_sum([caught, missed]), precision, recall)
 
 

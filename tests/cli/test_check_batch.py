@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from tests.support import offline
 from tests.support.offline import (
+    MISSED,
     RIGHT,
     WRONG,
+    batch_output,
     completion,
     conversations,
     read_lines,
@@ -20,9 +21,6 @@ from statecheck.cli import main
 from statecheck.offline import questions
 
 ASKED, ANSWERED = Path("asked.jsonl"), Path("answered.jsonl")
-# The number is in German words, so the built-in reader has no candidate at any threshold.
-MISSED = "Der Warenkorb kostet mit dem Versand siebzig Dollar, und das ist nicht viel."
-WRONG_SUM = '{"mistakes": [{"quote": "siebzig", "claimed": 70, "truth": "cart.total + cart.shipping"}]}'
 
 
 @pytest.fixture(autouse=True)
@@ -40,13 +38,6 @@ def check(*flags):
 def requests(*flags):
     assert check("--reader-requests", ASKED, *flags).exit_code == 0
     return read_lines(ASKED)
-
-
-def batch_output(request):
-    output = offline.batch_output(request)
-    if MISSED in request["body"]["messages"][-1]["content"]:
-        output["response"]["body"] = completion(WRONG_SUM)
-    return output
 
 
 def verdicts(*flags):

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from tests.support.offline import (
+    MISSED,
     NO_MISTAKES,
     RIGHT,
     WRONG,
+    WRONG_TOTAL,
     body,
     conversations,
     read_lines,
@@ -20,9 +22,6 @@ from statecheck.cli import main
 
 LOG, KEPT = Path("log.jsonl"), Path("kept.jsonl")
 IN_TURN = ("--read", "all", "--reader-concurrency", "1", "--reader-answers", str(KEPT))
-# The number is in German words, so the built-in reader has no candidate at any threshold.
-MISSED = "Der Warenkorb kostet mit dem Versand siebzig Dollar, und das ist nicht viel."
-WRONG_TOTAL = '{"mistakes": [{"quote": "siebzig", "claimed": 70, "truth": "cart.total"}]}'
 
 
 @pytest.fixture

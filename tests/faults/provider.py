@@ -12,9 +12,9 @@ from random import Random
 
 from tests.support import chat
 
-TEXT = "x is 2. z is 1. y is 3."
-WRONG_CLAIM = "z is 1"
-CORRECTED = "x is 2. z is 2. y is 3."
+TEXT = "x = 2. z = 1. y = 3."
+WRONG_CLAIM = "z = 1"
+CORRECTED = "x = 2. z = 2. y = 3."
 FAULTS = ("none", "reset", "stall", "hang_up", "end_early", "garbage", "bad_chunk", "bad_gzip", "not_http")
 
 

@@ -150,7 +150,7 @@ def test_a_bare_verdict_waits_for_the_sentence_after_it(opening):
     (holding(ticket={"status": "open"}), "The ticket status «ISN'T open|is open»."),
     (
         holding(duty={"Monday": "Kit", "Sunday": "Lou"}).after(events.swap("duty.Monday", "duty.Sunday")),
-        "Kit is on duty on «Monday|Sunday».",
+        "«Kit|Lou» is on duty on Monday.",
     ),
     names="world, reply",
 )

@@ -7,12 +7,13 @@ from tests.support.provider import Provider
 
 STATE = {"cart": {"total": 55, "shipping": 5}}
 RIGHT, WRONG = "Your cart total is $55.", "Your cart total is $40."
-MISSED = "Der Warenkorb kostet mit dem Versand 70 Dollar, und das ist nicht viel."
+# The number is in German words, so the built-in reader has no candidate.
+MISSED = "Der Warenkorb kostet mit dem Versand siebzig Dollar, und das ist nicht viel."
 NO_MISTAKES = '{"mistakes": []}'
-WRONG_TOTAL = '{"mistakes": [{"quote": "70", "claimed": 70, "truth": "cart.total"}]}'  # for MISSED
+WRONG_TOTAL = '{"mistakes": [{"quote": "siebzig", "claimed": 70, "truth": "cart.total"}]}'  # for MISSED
 _MISTAKES = {
     WRONG: {"quote": "$40", "claimed": 40, "truth": "cart.total"},
-    MISSED: {"quote": "70", "claimed": 70, "truth": "cart.total + cart.shipping"},
+    MISSED: {"quote": "siebzig", "claimed": 70, "truth": "cart.total + cart.shipping"},
 }
 
 

@@ -18,7 +18,7 @@ from statecheck.reader.view import View
 from statecheck.state import paths
 from statecheck.state.conversation import ToolCall
 from statecheck.state.paths import Path
-from statecheck.state.values import Json, same
+from statecheck.state.values import Json, is_number, same
 from statecheck.text import measures
 
 _VERSIONS = 50
@@ -50,6 +50,8 @@ class Prover:
             paths.name_of(path), self._unit(path) if truth.keeps_unit else None, self._context.timezone
         )
         prove_different(quote_at(self._reply, start, end), mistake.claimed, truth.value, field)
+        if not truth.is_plain and self._quotes_the_terms(truth, self._reply[start:end], mistake.claimed):
+            raise Unproven("the quote gives the terms, and not their sum")
         is_stale = truth.is_plain and bool(held) and self._was(path, mistake.claimed)
         subject = f"{paths.show(path)} is" if truth.is_plain else f"{mistake.truth} comes to"
         return Mismatch(
@@ -63,6 +65,11 @@ class Prover:
             "inferred",
             evidence=self._evidence(truth, held),
         )
+
+    def _quotes_the_terms(self, truth: Truth, quote: str, claimed: Json) -> bool:
+        """A weak reader adds up two figures that the reply has stated rightly."""
+        terms = {value for path in truth.reads if is_number(value := paths.dig(self._view.scope, path))}
+        return claimed in terms and len(terms & {value.data for value in numbers_in(quote)}) > 1
 
     @cached_property
     def _said(self) -> set[Decimal]:

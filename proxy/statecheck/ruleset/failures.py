@@ -57,6 +57,10 @@ def reports_failure(wrapped: list[Json], *, writes: bool) -> bool:
     return False
 
 
+def has_error_field(result: dict[str, Json]) -> bool:
+    return _says_something(result.get("error"))
+
+
 def is_a_record(layer: Json) -> bool:
     """Whether it has a key and a status of its own, so that a failure in it may not be the call's."""
     if not isinstance(layer, dict) or not isinstance(status := layer.get("status"), str):

@@ -8,7 +8,7 @@ from decimal import Decimal
 from statecheck.ruleset.domain import Recording, ToolRule
 from statecheck.ruleset.envelopes import contents, layers
 from statecheck.ruleset.expressions import Expression, Scope
-from statecheck.ruleset.failures import reports_failure
+from statecheck.ruleset.failures import has_error_field, reports_failure
 from statecheck.ruleset.results import read_data
 from statecheck.ruleset.rules import Rules, names_tool
 from statecheck.ruleset.templates import fill
@@ -109,7 +109,9 @@ def _reports_failure(rule: ToolRule, text: str, result: Json, *, writes: bool) -
         return reports_failure(layers(text), writes=writes)
     if not isinstance(result, dict):
         return False
-    return reports_failure([result] if rule.pattern else layers(text), writes=writes)
+    return has_error_field(result) or reports_failure(
+        [result] if rule.pattern else layers(text), writes=writes
+    )
 
 
 def _record(rules: Rules, tool: ToolRule, recording: Recording, scope: Scope) -> Iterator[Event]:

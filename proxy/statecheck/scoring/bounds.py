@@ -24,15 +24,28 @@ _EXCUSES = (
     "in_a_series",
     "in_a_range",
 )
+_DISCOUNT = 0.6
 _FIRM_EXCUSES = ("describes_as_it_was", "later_explained", "later_misread", "named_elsewhere", "of_the_reply")
 
 
 def is_excused(candidate: Candidate) -> bool:
     """Such a candidate is never flagged."""
     has = candidate.features.get
+    if has("is_equation") and has("key_missing") and not candidate.by_grammar:  # it names another variable
+        return True
+    if has("same_action_earlier") and not (candidate.by_grammar or candidate.falls_short):
+        return not (has("new_object") or has("failed_now")) or any(map(has, _FIRM_EXCUSES))
     return any(map(has, _FIRM_EXCUSES)) or (
         not has("was_true") and not candidate.is_undoubted and any(map(has, _EXCUSES))
     )
+
+
+def discount(candidate: Candidate) -> float:
+    """The corpus plants errors in proposals and past values, so the trees rate a lone one too high."""
+    has = candidate.features.get
+    is_explained = candidate.agrees or (has("not_put_as_true") and candidate.explicit)
+    has_signs = any(map(has, ("was_true", "anothers_value", "agreeing_beside", "record_agrees")))
+    return _DISCOUNT if is_explained and not has_signs else 1.0
 
 
 def is_clear(candidate: Candidate) -> bool:
@@ -44,6 +57,8 @@ def is_clear(candidate: Candidate) -> bool:
         return False
     if candidate.mismatch is not None:  # the rules have said what an action or an identifier looks like
         return bool(has("has_rules")) or candidate.source == "arithmetic"
+    if has("is_equation") and has("agreeing_beside", 0) > 1:  # one of a row of assignments that are right
+        return True
     return not any(map(has, _UNACCOUNTED)) and bool(has("is_assigned") or not has("leftovers_above"))
 
 

@@ -10,7 +10,7 @@ from importlib.resources import files
 from typing import Any
 
 from statecheck.claims.candidate import Candidate
-from statecheck.scoring.bounds import is_clear, is_excused, is_plain, may_be_innocent
+from statecheck.scoring.bounds import discount, is_clear, is_excused, is_plain, may_be_innocent
 
 WORDING = "wording"  # the feature that stands for all the words around a candidate
 HOPELESS = 0.03  # below this the trees have found an innocent source, and overrule the grammar
@@ -44,7 +44,7 @@ class Model:
             while type(node) is list:
                 node = node[3] if get(node[0], 0) <= node[1] else node[4]
             total += node
-        chance = 1 / (1 + math.exp(-total))
+        chance = discount(candidate) / (1 + math.exp(-total))
         if chance >= HOPELESS or not may_be_innocent(candidate):
             chance = max(
                 chance, self.plain if is_plain(candidate) else self.likely if is_clear(candidate) else 0

@@ -122,6 +122,7 @@ def _follows_from_the_truth(value: _Value) -> bool:
     is_narrated = value.has("leftovers") or value.has("leftovers_before") or value.has("leftovers_above")
     return (
         is_narrated
+        and not value.has("is_equation")
         and value.has("truth_and_reply")
         and not (value.has("was_true") or value.has("anothers_value") or value.claim.worked_out)
     )

@@ -61,9 +61,12 @@ class Collector:
         self._earlier = [*self._earlier, *compared][-_CANDIDATES_NEAR:]
 
     def _excuse_or_hide(self, candidate: Candidate, fact: Fact) -> None:
-        has = candidate.features.get
-        if fact.field.identifies and not candidate.by_grammar and not has("holders") and has("sort_code"):
-            candidate.features["named_elsewhere"] = self._context.ledger.abridged or has("in_results", 0)
+        has, ledger = candidate.features.get, self._context.ledger
+        is_bare = not candidate.by_grammar or has("only_a_name")
+        if fact.field.identifies and is_bare and not has("holders") and has("sort_code"):
+            candidate.features["named_elsewhere"] = ledger.abridged or has("in_results", 0)
+        if has("sort_state") and not candidate.is_undoubted and ledger.abridged and ledger.unmapped_tools:
+            candidate.withdraw("a call that is no longer shown may have changed it")
         if self._truths.is_private(fact):  # a score must not tell how close a guess was
             candidate.is_private = True
             candidate.features = {k: v for k, v in candidate.features.items() if not _TELLING.match(k)}

@@ -1,6 +1,7 @@
 """The words of a statement that nothing accounts for: "November", "across both", "per seat"."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice, pairwise
 
 from statecheck.claims.candidate import Candidate, Features
@@ -101,6 +102,7 @@ def _ending(passage: Passage) -> str:
     return passage.unit.text.rstrip("*_ ")[-1:] or "."
 
 
+@lru_cache(maxsize=8)  # every candidate of a passage asks
 def _stated(passage: Passage) -> set[Mention]:
     """What the grammar has read as part of some statement or report."""
     claims = [claim for claim in passage.claims if claim.support >= Support.IMPLIED]

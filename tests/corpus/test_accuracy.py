@@ -7,10 +7,19 @@ import pytest
 from tests.corpus import accuracy, data
 
 FLOORS = {
-    ("tagged", "Planted errors flagged"): 0.0,
+    ("tagged", "Planted errors flagged"): 0.41,
+    ("tagged", "Planted errors `certain`"): 0.14,
+    ("tools", "Planted errors flagged"): 0.35,
+    ("short", "Planted errors flagged"): 0.86,
 }
 CEILINGS = {
-    ("tagged", "Right replies flagged"): 1.0,
+    ("tagged", "Right replies flagged"): 0.03,
+    ("tagged", "Right replies `certain`"): 0.005,
+    ("tagged", "Right replies rewritten"): 0.0,
+    ("tools", "Right replies flagged"): 0.04,
+    ("tools", "Right replies `certain`"): 0.005,
+    ("tools", "Right replies rewritten"): 0.0,
+    ("languages", "Right replies `certain`"): 0.0,
 }
 
 

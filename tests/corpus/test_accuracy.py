@@ -47,7 +47,7 @@ def test_right_replies_are_left_alone(group, column):
 
 def test_every_label_marks_its_words():
     apps = list(data.corpus())
-    assert len({app.id for app in apps}) == len(apps)
+    assert len({(app.group, app.id) for app in apps}) == len(apps)
     for app in apps:
         messages = json.loads(app.line)["messages"]
         for label in (label for label in app.labels if label["label"] == "true"):

@@ -139,7 +139,7 @@ def test_no_split_changes_the_findings_or_the_text(mode, seed):
     def cut_pairs(text):
         return cut(text.replace("😀", "\ud83d\ude00"))
 
-    texts = [text_block(text) for text in ("x = 2. ", "Fine 😀\u2028 é. ", "z = 1. ", "y is 3 ", "ok.\n")]
+    texts = [text_block(text) for text in ("x = 2. ", "Fine 😀\u2028 é. ", "z = 1. ", "y = 3, ", "ok.\n")]
     others = [THINKING, SEARCH, messages.tool_use(CALL)]
     blocks = rng.choices(texts * 2 + others, k=6)
     content, expected = whole(mode, *blocks)

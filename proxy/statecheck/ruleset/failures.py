@@ -90,7 +90,7 @@ def _is_failure_text(text: str) -> bool:
 
 
 def _quotes_what_was_done(before: str) -> bool:
-    """As in "Created issue 12: page not found"."""
+    """As in "Created a ticket: page not found"."""
     lead = _BEFORE_A_QUOTATION.match(before)
     words = re.findall(r"[a-z]+", lead[1].lower().replace("n't", " not")) if lead else []
     if not (english.NEGATIONS | cues("failure")).isdisjoint(words):

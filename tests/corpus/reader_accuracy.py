@@ -12,7 +12,7 @@ from tests.corpus import accuracy, data
 from tests.corpus.running import tau_bench_option
 
 from statecheck.offline.answers import read_answers
-from statecheck.reader.question import SCHEMA
+from statecheck.offline.questions import RESPONSE_FORMAT
 
 # How many right replies, and as many planted errors, come from each group.
 SIZES = {"tagged": 55, "tools": 55, "traps": 10, "tau-bench, no rules": 14, "languages": 16}
@@ -66,12 +66,11 @@ def reader_accuracy():
 @click.argument("out", type=click.File("w", encoding="utf-8"))
 @tau_bench_option
 def requests(model, out, tau_bench):
-    shape = {"type": "json_schema", "json_schema": {"name": "mistakes", "strict": True, "schema": SCHEMA}}
     sizes = []
     for item in sorted(sample(tau_bench), key=lambda item: item.id):
         baseline = item.reply.baseline
         messages = baseline.question(item.text, baseline.review(item.text)).messages
-        body = {"model": model, "messages": messages, "response_format": shape}
+        body = {"model": model, "messages": messages, "response_format": RESPONSE_FORMAT}
         line = {"custom_id": item.id, "method": "POST", "url": "/v1/chat/completions", "body": body}
         out.write(json.dumps(line) + "\n")
         sizes.append(sum(len(message["content"]) for message in messages) / CHARACTERS_PER_TOKEN)

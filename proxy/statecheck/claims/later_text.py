@@ -27,7 +27,6 @@ _CONFIRM = re.compile(
 _PROGRAM = re.compile(
     r"^\s*(?:def|class|for|while|if|import|from|return|print|function|const|let|var)\b|\w\("
 )
-_PASSAGES_AHEAD = 200
 _MOST_AMOUNTS = 10
 _PLANNING = english.words("summary plan action change update new after confirm confirmation request will")
 _PRESENT = english.words("current currently now still existing found identified located")

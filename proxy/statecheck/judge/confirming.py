@@ -47,9 +47,10 @@ def confirm(
     added = [masked(replace(each, choice=choice), secrets) for each in applied]
     dropped = [each for each in review.findings if each not in kept]
     withdrawn = [each for each in dropped if not any(_overlap(each, other) for other in reported)]
+    confirmed = sum(any(_overlap(each, other) for other in review.findings) for each in reported)
     report = ReaderReport(
-        confirmed=sum(any(_overlap(each, other) for other in review.findings) for each in reported),
-        added=sum(not any(_overlap(each, other) for other in review.findings) for each in reported),
+        confirmed=confirmed,
+        added=len(reported) - confirmed,
         withdrawn=len(withdrawn),
         unproven=tuple(unproven),
         answers=((choice, answer),),

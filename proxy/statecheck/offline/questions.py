@@ -13,7 +13,10 @@ from statecheck.reader.question import SCHEMA, Question
 MOST_REQUESTS, MOST_BYTES = 50_000, 200_000_000
 
 _CHARACTERS_PER_TOKEN = 4
-_FORMAT = {"type": "json_schema", "json_schema": {"name": "mistakes", "strict": True, "schema": SCHEMA}}
+RESPONSE_FORMAT = {
+    "type": "json_schema",
+    "json_schema": {"name": "mistakes", "strict": True, "schema": SCHEMA},
+}
 
 
 class Questions:
@@ -71,6 +74,6 @@ def write_requests(questions: Questions, path: Path) -> list[Path]:
 
 def _request(custom_id: str, model: str, question: Question) -> bytes:
     # No temperature or token limit: some models refuse each, and a batch has no second try.
-    body = {"model": model, "messages": question.messages, "response_format": _FORMAT}
+    body = {"model": model, "messages": question.messages, "response_format": RESPONSE_FORMAT}
     request = {"custom_id": custom_id, "method": "POST", "url": "/v1/chat/completions", "body": body}
     return json.dumps(request).encode() + b"\n"

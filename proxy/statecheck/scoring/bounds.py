@@ -31,13 +31,13 @@ _FIRM_EXCUSES = ("describes_as_it_was", "later_explained", "later_misread", "nam
 def is_excused(candidate: Candidate) -> bool:
     """Such a candidate is never flagged."""
     has = candidate.features.get
+    if any(map(has, _FIRM_EXCUSES)):
+        return True
     if has("is_equation") and has("key_missing") and not candidate.by_grammar:  # it names another variable
         return True
     if has("same_action_earlier") and not (candidate.by_grammar or candidate.falls_short):
-        return not (has("new_object") or has("failed_now")) or any(map(has, _FIRM_EXCUSES))
-    return any(map(has, _FIRM_EXCUSES)) or (
-        not has("was_true") and not candidate.is_undoubted and any(map(has, _EXCUSES))
-    )
+        return not (has("new_object") or has("failed_now"))
+    return not has("was_true") and not candidate.is_undoubted and any(map(has, _EXCUSES))
 
 
 def discount(candidate: Candidate) -> float:
